@@ -1,0 +1,24 @@
+"""How bad input is reported."""
+
+import difflib
+import warnings
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user can mend. The message names the place, the cause and the remedy."""
+
+
+class FoaWarning(UserWarning):
+    """The work went on, but its result may not be what the user expects."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, FoaWarning, stacklevel=3)
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A remedy for a name that is not among `known`."""
+    known = list(known)
+    close = difflib.get_close_matches(word, known, n=1, cutoff=0.7)
+    return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(known)}"

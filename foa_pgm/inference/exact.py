@@ -1,0 +1,217 @@
+"""Exact inference. Every function takes the fields of `Graph`, so `viterbi(*graph)` works too."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import kernels
+from .graph import Graph, ImpossibleError
+from .lanes import Layout, pad_to_bucket
+from .semirings import LINEAR, LOG, MAX, Semiring
+
+
+class BestPath(NamedTuple):
+    path: NDArray  # (T, K) slots
+    score: float  # The path's summed log-potentials.
+    method: str
+
+
+class Marginals(NamedTuple):
+    probs: NDArray  # (T, K, M)
+    log_likelihood: float
+    method: str
+
+
+class Expectations(NamedTuple):
+    """The expected uses of each potential, which is the gradient of the log-likelihood."""
+
+    probs: NDArray
+    transition: NDArray  # Shaped as the argument; each person's counts sum to T - 1.
+    joint: NDArray | None  # Shaped as the argument; sums to T.
+    log_likelihood: float
+
+
+def viterbi(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> BestPath:
+    """The labelling with the highest score."""
+    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code), MAX)
+    path = kernels.trace_back(MAX, run.problem, run.trail, None)
+    return BestPath(run.by_person(path), run.log_total, run.method)
+
+
+def marginals(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> Marginals:
+    """Each person's probabilities in each frame, given all frames."""
+    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    _, probs = kernels.smooth(run.ring, run.problem, run.trail)
+    return Marginals(run.by_person(probs), run.log_total, run.method)
+
+
+def filtered(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> Marginals:
+    """Each person's probabilities in each frame, given the frames up to it."""
+    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
+    run = _Run(graph, with_probs=True)
+    assert run.probs is not None
+    return Marginals(run.by_person(run.probs), run.log_total, run.method)
+
+
+def log_likelihood(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> float:
+    """log Z: the log of the sum of exp(score) over all labellings."""
+    return _Run(Graph.checked(unary, transition, joint, transition_code, joint_code)).log_total
+
+
+def expectations(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> Expectations:
+    """The E-step: marginals, and expected counts for each transition and joint table."""
+    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
+    run = _Run(graph)
+    backward, probs = kernels.smooth(run.ring, run.problem, run.trail)
+    moves, states = kernels.count_uses(run.ring, run.problem, run.trail, backward)
+
+    def shaped_as(counts: jax.Array, given: ArrayLike) -> NDArray:
+        return np.array(counts).ravel()[: np.size(given)].reshape(np.shape(given))
+
+    return Expectations(
+        run.by_person(probs),
+        shaped_as(moves, transition),
+        None if joint is None else shaped_as(states, joint),
+        run.log_total,
+    )
+
+
+def sample(
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+    *,
+    count: int = 1,
+    seed: int = 0,
+) -> NDArray:
+    """Labellings (count, T, K) drawn from the posterior."""
+    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    random, like = np.random.default_rng(seed), run.problem.inputs.unary
+    paths = np.empty((count, run.frames, run.people), np.int32)
+    for path in paths:
+        noise = random.gumbel(size=like.shape).astype(like.dtype)
+        path[:] = run.by_person(kernels.trace_back(run.ring, run.problem, run.trail, noise))
+    return paths
+
+
+class _Run:
+    """A graph in lanes, after its forward pass."""
+
+    def __init__(self, graph: Graph, ring: Semiring = LINEAR, with_probs: bool = False) -> None:
+        self.frames, self.people, _ = graph.unary.shape
+        self.independent = graph.joint is None
+        self.method = "independent chains" if self.independent else "exact joint"
+        contrasts = _contrasts(graph.transition)
+        contrast = contrasts.max() if self.independent else contrasts.sum(1).max()
+        graph = _end_to_end(graph) if self.independent else graph
+        self.layout, self.problem, offset = _prepare(graph, self.frames)
+
+        # Plain probabilities are several times faster than logs, but flush tiny values to zero.
+        # A lost value could later grow by at most the transitions' contrast over the frame's mass.
+        number = np.finfo(self.problem.joint.dtype)
+        headroom = math.log(100 * number.eps / self.problem.joint.shape[1]) - math.log(number.tiny)
+        self.ring = LOG if ring is LINEAR and contrast > headroom else ring
+        log_mass = self._filter(with_probs)
+        if self.ring is LINEAR and contrast - log_mass.min() > headroom:
+            self.ring = LOG
+            log_mass = self._filter(with_probs)
+
+        if np.isneginf(log_mass).any():
+            raise ImpossibleError(int(np.isneginf(log_mass).argmax()) % self.frames)
+        self.log_total = float(offset + self.peak + log_mass.sum(dtype=np.float64))
+
+    def _filter(self, with_probs: bool) -> NDArray:
+        self.trail, peaks, self.probs = kernels.filter_forward(self.ring, self.problem, with_probs)
+        self.peak = self.layout.join(peaks).sum(dtype=np.float64)
+        return self.layout.join(self.trail.log_mass)
+
+    def by_person(self, lanes: jax.Array) -> NDArray:
+        """A kernel's output as (T, K, ...)."""
+        frames = self.layout.join(lanes)
+        if self.independent:
+            return frames.reshape(self.people, self.frames, *frames.shape[2:]).swapaxes(0, 1)
+        return frames
+
+
+def _end_to_end(graph: Graph) -> Graph:
+    """Independent people as one long chain, one person after another."""
+    frames, people, slots = graph.unary.shape
+    return Graph(
+        graph.unary.swapaxes(0, 1).reshape(-1, 1, slots),
+        graph.transition.reshape(-1, 1, slots, slots),
+        np.zeros((1, slots)),
+        (graph.transition_code * people + np.arange(people, dtype=np.int32)[:, None]).ravel(),
+        np.zeros(frames * people, np.int32),
+    )
+
+
+def _contrasts(transition: NDArray) -> NDArray:
+    """The range (C, K) of each matrix. Slots that no move enters or leaves are only padding."""
+    allowed = (transition > -np.inf).any(0)
+    live = allowed.any(1) | allowed.any(2)
+    lowered, _ = _without_peak(transition, (2, 3))
+    return -lowered.min((2, 3), where=live[:, :, None] & live[:, None, :], initial=0)
+
+
+def _prepare(graph: Graph, chain_length: int) -> tuple[Layout, kernels.Problem, float]:
+    """Lay a graph out in lanes. Each table's peak is taken out, and their sum returned."""
+    assert graph.joint is not None
+    frames, people, slots = graph.unary.shape
+    layout = Layout.choose(frames, slots**people)
+    dtype = jax.dtypes.canonicalize_dtype(np.result_type(graph.unary, graph.transition))
+
+    index = np.arange(layout.lanes * layout.blocks * layout.block_length)
+    fresh = (index % chain_length == 0) | (index >= frames)
+    unary = graph.unary.astype(dtype, copy=False)
+    per_frame = unary, graph.transition_code, graph.joint_code, fresh, index < frames
+    inputs = kernels.Inputs(*jax.device_put([layout.split(array) for array in per_frame]))
+
+    transition, transition_peak = _without_peak(graph.transition, (2, 3))
+    joint, joint_peak = _without_peak(graph.joint.reshape(len(graph.joint), -1), (1,))
+    offset = (
+        transition_peak.sum(1)[graph.transition_code[~fresh[:frames]]].sum()
+        + joint_peak[graph.joint_code].sum()
+    )
+    tables = jax.device_put([pad_to_bucket(table.astype(dtype)) for table in (transition, joint)])
+    problem = kernels.Problem(inputs, jax.device_put(np.int32(layout.blocks)), *tables)
+    return layout, problem, offset
+
+
+def _without_peak(tables: NDArray, axes: tuple[int, ...]) -> tuple[NDArray, NDArray]:
+    peak = np.nan_to_num(tables.max(axes, keepdims=True), neginf=0)
+    return tables - peak, peak.squeeze(axes).astype(np.float64)

@@ -1,0 +1,112 @@
+"""The log-potentials that every method takes, and their checks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .lanes import check_memory
+
+
+class ImpossibleError(ValueError):
+    """No labelling has a finite score."""
+
+    def __init__(self, frame: int) -> None:
+        super().__init__(f"every labelling is forbidden (-inf) by frame {frame}")
+        self.frame = frame
+
+
+class Graph(NamedTuple):
+    """Log-potentials over T frames, K people and M slots; -inf forbids.
+
+    Attributes:
+        unary: (T, K, M). Frame 0 includes any initial distribution.
+        transition: (K, M, M) from row to column, or (C, K, M, M) with `transition_code`.
+        joint: (M,) * K, or (D,) + (M,) * K with `joint_code`, or None for independent people.
+        transition_code: (T,). Entry t picks the matrices that lead *into* frame t, so entry 0
+            has no effect.
+        joint_code: (T,). Entry t picks the table for frame t.
+    """
+
+    unary: NDArray
+    transition: NDArray
+    joint: NDArray | None
+    transition_code: NDArray
+    joint_code: NDArray
+
+    @classmethod
+    def checked(
+        cls,
+        unary: ArrayLike,
+        transition: ArrayLike,
+        joint: ArrayLike | None = None,
+        transition_code: ArrayLike | None = None,
+        joint_code: ArrayLike | None = None,
+    ) -> "Graph":
+        """Check the arrays, and give each table a code even where it has only one entry."""
+        unary = _potentials("unary", unary)
+        if unary.ndim != 3 or unary.size == 0:
+            raise ValueError(f"unary must have shape (T, K, M), none of them 0, not {unary.shape}")
+        frames, people, slots = unary.shape
+        transition, transition_code = _coded(
+            "transition", transition, transition_code, (people, slots, slots), frames
+        )
+        if joint is None:
+            return cls(unary, transition, None, transition_code, np.zeros(frames, np.int32))
+        check_memory(frames, people, slots, 1 if joint_code is None else np.shape(joint)[0])
+        joint, joint_code = _coded("joint", joint, joint_code, (slots,) * people, frames)
+        return cls(unary, transition, joint, transition_code, joint_code)
+
+
+def score(
+    path: ArrayLike,
+    unary: ArrayLike,
+    transition: ArrayLike,
+    joint: ArrayLike | None = None,
+    transition_code: ArrayLike | None = None,
+    joint_code: ArrayLike | None = None,
+) -> float:
+    """The summed log-potentials of one labelling: `path` (T, K) holds slots."""
+    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
+    path = _indices("path", path, graph.unary.shape[:2], graph.unary.shape[2])
+    people = np.arange(path.shape[1])
+    terms = [
+        np.take_along_axis(graph.unary, path[..., None], axis=2),
+        graph.transition[graph.transition_code[1:, None], people, path[:-1], path[1:]],
+    ]
+    if graph.joint is not None:
+        terms.append(graph.joint[(graph.joint_code, *path.T)])
+    return float(sum(term.sum(dtype=np.float64) for term in terms))
+
+
+def _potentials(name: str, values: ArrayLike) -> NDArray:
+    array = np.asarray(values)
+    if array.dtype not in (np.float32, np.float64):
+        array = array.astype(np.float64)
+    if not array.max(initial=0) < np.inf:
+        raise ValueError(f"{name} holds NaN or +inf; use 0 for no evidence and -inf to forbid")
+    return array
+
+
+def _indices(name: str, values: ArrayLike, shape: tuple[int, ...], count: int) -> NDArray:
+    array = np.asarray(values)
+    if array.shape != shape or array.dtype.kind not in "iub":
+        raise ValueError(f"{name} must be integers of shape {shape}, not {array.shape}")
+    if array.min() < 0 or array.max() >= count:
+        raise ValueError(f"{name} must lie between 0 and {count - 1}")
+    return array.astype(np.int32)
+
+
+def _coded(
+    name: str, values: ArrayLike, code: ArrayLike | None, shape: tuple[int, ...], frames: int
+) -> tuple[NDArray, NDArray]:
+    given = _potentials(name, values)
+    tables = given[None] if code is None else given
+    if tables.shape[1:] != shape:
+        raise ValueError(
+            f"{name} must have shape {shape}, or one more leading axis together with "
+            f"{name}_code; got {given.shape}"
+        )
+    if code is None:
+        return tables, np.zeros(frames, np.int32)
+    return tables, _indices(f"{name}_code", code, (frames,), len(tables))

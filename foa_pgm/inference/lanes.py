@@ -1,0 +1,132 @@
+"""Time cut into lanes that run side by side, and the sweep that makes their seams exact.
+
+One frame is too little work for a vector unit, so a sequence is cut into consecutive stretches,
+which lie along the last axis of every array. Each lane is cut again into blocks. Only the message
+that enters a block is kept; the rest is recomputed when needed, which bounds memory.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from numpy.typing import NDArray
+
+MEMORY_LIMIT = 4 * 2**30
+_CHECKPOINT_BYTES = 2**26
+
+
+class TooLargeError(MemoryError):
+    """Exact inference would need more than `MEMORY_LIMIT` bytes."""
+
+
+def bucket(size: int) -> int:
+    """The next power of two: arrays padded to it share compiled code."""
+    return 1 << (size - 1).bit_length()
+
+
+def pad_to_bucket(array: NDArray) -> NDArray:
+    """Repeat the last row until the number of rows is a bucket."""
+    return _pad(array, bucket(len(array)))
+
+
+def _pad(array: NDArray, rows: int) -> NDArray:
+    filler = np.broadcast_to(array[-1], (rows - len(array), *array.shape[1:]))
+    return np.concatenate([array, filler])
+
+
+class Layout(NamedTuple):
+    """Maps (frames, ...) to (blocks, frames of a block, ..., lanes) and back."""
+
+    frames: int
+    blocks: int
+    block_length: int
+    lanes: int
+
+    @classmethod
+    def choose(cls, frames: int, states: int) -> "Layout":
+        lanes = 16 if states > 256 else 64
+        # Short blocks stay in the cache; past the square root, longer ones save no memory.
+        needed = bucket(frames) * states * 4 // _CHECKPOINT_BYTES
+        block_length = max(8, bucket(min(needed, math.isqrt(bucket(frames) // lanes))))
+        return cls(frames, -(-frames // (lanes * block_length)), block_length, lanes)
+
+    def split(self, array: NDArray) -> NDArray:
+        shape = (self.lanes, self.blocks, self.block_length)
+        lanes = _pad(array, math.prod(shape)).reshape(shape + array.shape[1:])
+        out = np.zeros((bucket(self.blocks), *lanes.shape[2:], self.lanes), array.dtype)
+        out[: self.blocks] = np.moveaxis(lanes, 0, -1)
+        return out
+
+    def join(self, array: Array) -> NDArray:
+        lanes = np.moveaxis(np.asarray(array)[: self.blocks], -1, 0)
+        return lanes.reshape(-1, *lanes.shape[3:])[: self.frames].copy()
+
+
+def check_memory(frames: int, people: int, slots: int, tables: int = 1) -> None:
+    """Raise `TooLargeError` if exact joint inference with so many joint tables cannot fit."""
+    states = slots**people
+    layout = Layout.choose(frames, states)
+    messages = layout.lanes * (2 * bucket(layout.blocks) + 4 * layout.block_length + 2 * people)
+    needed = 4 * states * (messages + 4 * bucket(tables))
+    if needed > MEMORY_LIMIT:
+        raise TooLargeError(
+            f"{people} people with up to {slots} targets each make {states:.3g} joint states; "
+            f"exact inference over {frames} frames would need about {needed / 2**30:.3g} GiB, "
+            f"and the limit is {MEMORY_LIMIT // 2**30} GiB"
+        )
+
+
+def sweep(
+    advance: Callable[[Array, Any], tuple[Array, Any]],
+    guess: Array,
+    blocks: Any,
+    count: Array,
+    agree: Callable[[Array, Array], Array],
+    reverse: bool = False,
+) -> tuple[Array, Any]:
+    """Pass a message through the first `count` blocks, as exactly as if there were one lane.
+
+    Every lane starts from `guess`. After a lap, each takes over its neighbour's last message and
+    starts again, until the messages `agree` with those of the lap before: from there on nothing
+    would change. Chains forget, so that takes a few blocks; one that never forgets takes a lap
+    for each lane.
+
+    Returns:
+        The message that enters each block, and the outputs of `advance` for each block.
+    """
+
+    def position(step: Array) -> Array:
+        return count - 1 - step % count if reverse else step % count
+
+    def take(index: Array | int) -> Any:
+        return jax.tree.map(lambda array: array[index], blocks)
+
+    def hand_over(message: Array) -> Array:
+        if reverse:
+            return jnp.concatenate([message[..., 1:], guess[..., -1:]], axis=-1)
+        return jnp.concatenate([guess[..., :1], message[..., :-1]], axis=-1)
+
+    def unsettled(state: Any) -> Array:
+        step, _, settled, _ = state
+        return ~settled & (step < count * guess.shape[-1])
+
+    def visit(state: Any) -> Any:
+        step, entering, _, kept = state
+        index = position(step)
+        message, output = advance(entering, take(index))
+        kept = jax.tree.map(lambda whole, part: whole.at[index].set(part), kept, (entering, output))
+        step += 1
+        message = lax.cond(step % count == 0, hand_over, lambda same: same, message)
+        settled = lax.cond(
+            step >= count, lambda: agree(message, kept[0][position(step)]).all(), lambda: False
+        )
+        return step, message, settled, kept
+
+    rows = len(jax.tree.leaves(blocks)[0])
+    shapes = jax.eval_shape(advance, guess, take(0))
+    kept = jax.tree.map(lambda one: jnp.zeros((rows, *one.shape), one.dtype), shapes)
+    return lax.while_loop(unsettled, visit, (jnp.zeros_like(count), guess, False, kept))[-1]

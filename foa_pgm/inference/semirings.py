@@ -1,0 +1,50 @@
+"""The three arithmetics that one recursion runs in."""
+
+from collections.abc import Callable, Iterable
+from functools import reduce
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array
+
+
+class Semiring(NamedTuple):
+    """`sum` takes separate terms: XLA vectorises those, but not a reduction over a short axis."""
+
+    sum: Callable[[Iterable[Array]], Array]
+    times: Callable[[Array, Array], Array]
+    inverse: Callable[[Array], Array]
+    from_log: Callable[[Array], Array]
+    to_log: Callable[[Array], Array]
+    to_linear: Callable[[Array], Array]
+    one: float
+
+
+def largest(terms: Iterable[Array]) -> Array:
+    return reduce(jnp.maximum, terms)
+
+
+def finite_or_zero(x: Array) -> Array:
+    return jnp.where(x > -jnp.inf, x, 0)
+
+
+def _add(terms: Iterable[Array]) -> Array:
+    return reduce(jnp.add, terms)
+
+
+def _log_add(terms: Iterable[Array]) -> Array:
+    terms = list(terms)
+    peak = finite_or_zero(largest(terms))
+    return peak + jnp.log(_add(jnp.exp(term - peak) for term in terms))
+
+
+def _same(x: Array) -> Array:
+    return x
+
+
+# Inverting zero gives one, so that an impossible message stays impossible instead of becoming NaN.
+MAX = Semiring(largest, jnp.add, lambda x: -finite_or_zero(x), _same, _same, jnp.exp, 0.0)
+LOG = MAX._replace(sum=_log_add)
+LINEAR = Semiring(
+    _add, jnp.multiply, lambda x: 1 / jnp.where(x > 0, x, 1), jnp.exp, jnp.log, _same, 1.0
+)
