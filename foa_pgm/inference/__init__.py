@@ -11,7 +11,7 @@ from .exact import (
     sample,
     viterbi,
 )
-from .graph import Graph, ImpossibleError, score
+from .graph import Graph, ImpossibleError, NotFiniteError, score
 from .lanes import TooLargeError, bucket, check_memory, pad_to_bucket
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Graph",
     "ImpossibleError",
     "Marginals",
+    "NotFiniteError",
     "TooLargeError",
     "bucket",
     "check_memory",

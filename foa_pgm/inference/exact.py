@@ -66,10 +66,17 @@ def filtered(
     joint: ArrayLike | None = None,
     transition_code: ArrayLike | None = None,
     joint_code: ArrayLike | None = None,
+    *,
+    leaving: ArrayLike = 0.0,
 ) -> Marginals:
-    """Each person's probabilities in each frame, given the frames up to it."""
+    """Each person's probabilities in each frame, given the frames up to it.
+
+    Args:
+        leaving: The part of `joint` that belongs to the move out of its frame, such as the next
+            step's normaliser. It is left out of that frame's probabilities.
+    """
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    run = _Run(graph, with_probs=True)
+    run = _Run(graph, readout=-np.ravel(leaving))
     assert run.probs is not None
     return Marginals(run.by_person(run.probs), run.log_total, run.method)
 
@@ -132,7 +139,9 @@ def sample(
 class _Run:
     """A graph in lanes, after its forward pass."""
 
-    def __init__(self, graph: Graph, ring: Semiring = LINEAR, with_probs: bool = False) -> None:
+    def __init__(
+        self, graph: Graph, ring: Semiring = LINEAR, readout: NDArray | None = None
+    ) -> None:
         self.frames, self.people, _ = graph.unary.shape
         self.independent = graph.joint is None
         self.method = "independent chains" if self.independent else "exact joint"
@@ -140,23 +149,26 @@ class _Run:
         contrast = contrasts.max() if self.independent else contrasts.sum(1).max()
         graph = _end_to_end(graph) if self.independent else graph
         self.layout, self.problem, offset = _prepare(graph, self.frames)
+        if readout is not None:
+            tables = np.resize(readout, self.problem.joint.shape)
+            readout = _without_peak(tables, (1,))[0].astype(self.problem.joint.dtype)
 
         # Plain probabilities are several times faster than logs, but flush tiny values to zero.
         # A lost value could later grow by at most the transitions' contrast over the frame's mass.
         number = np.finfo(self.problem.joint.dtype)
         headroom = math.log(100 * number.eps / self.problem.joint.shape[1]) - math.log(number.tiny)
         self.ring = LOG if ring is LINEAR and contrast > headroom else ring
-        log_mass = self._filter(with_probs)
+        log_mass = self._filter(readout)
         if self.ring is LINEAR and contrast - log_mass.min() > headroom:
             self.ring = LOG
-            log_mass = self._filter(with_probs)
+            log_mass = self._filter(readout)
 
         if np.isneginf(log_mass).any():
             raise ImpossibleError(int(np.isneginf(log_mass).argmax()) % self.frames)
         self.log_total = float(offset + self.peak + log_mass.sum(dtype=np.float64))
 
-    def _filter(self, with_probs: bool) -> NDArray:
-        self.trail, peaks, self.probs = kernels.filter_forward(self.ring, self.problem, with_probs)
+    def _filter(self, readout: NDArray | None) -> NDArray:
+        self.trail, peaks, self.probs = kernels.filter_forward(self.ring, self.problem, readout)
         self.peak = self.layout.join(peaks).sum(dtype=np.float64)
         return self.layout.join(self.trail.log_mass)
 
@@ -182,8 +194,8 @@ def _end_to_end(graph: Graph) -> Graph:
 
 def _contrasts(transition: NDArray) -> NDArray:
     """The range (C, K) of each matrix. Slots that no move enters or leaves are only padding."""
-    allowed = (transition > -np.inf).any(0)
-    live = allowed.any(1) | allowed.any(2)
+    allowed = transition.max(0)
+    live = np.maximum(allowed.max(1), allowed.max(2)) > -np.inf
     lowered, _ = _without_peak(transition, (2, 3))
     return -lowered.min((2, 3), where=live[:, :, None] & live[:, None, :], initial=0)
 

@@ -16,6 +16,10 @@ class ImpossibleError(ValueError):
         self.frame = frame
 
 
+class NotFiniteError(ValueError):
+    """A potential is NaN or +inf."""
+
+
 class Graph(NamedTuple):
     """Log-potentials over T frames, K people and M slots; -inf forbids.
 
@@ -84,7 +88,7 @@ def _potentials(name: str, values: ArrayLike) -> NDArray:
     if array.dtype not in (np.float32, np.float64):
         array = array.astype(np.float64)
     if not array.max(initial=0) < np.inf:
-        raise ValueError(f"{name} holds NaN or +inf; use 0 for no evidence and -inf to forbid")
+        raise NotFiniteError(f"{name} holds NaN or +inf; 0 is no evidence, and -inf forbids")
     return array
 
 

@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 
 class Problem(NamedTuple):
     inputs: Inputs
-    count: Array  # Blocks in use.
+    used_blocks: Array
     transition: Array  # (C, K, M, M), at most 0.
     joint: Array  # (D, S), at most 0.
 
@@ -51,7 +51,7 @@ class _Chain:
     """A problem in one semiring."""
 
     def __init__(self, ring: Semiring, problem: Problem) -> None:
-        self.ring, self.inputs, self.count = ring, problem.inputs, problem.count
+        self.ring, self.inputs, self.count = ring, problem.inputs, problem.used_blocks
         self.transition, self.joint = map(ring.from_log, (problem.transition, problem.joint))
         *_, self.people, self.slots, lanes = self.inputs.unary.shape
         flat = jnp.full((self.joint.shape[1], lanes), ring.one, self.joint.dtype)
@@ -107,21 +107,27 @@ def _look_up(tables: Array, code: Array) -> Array:
     return jnp.moveaxis(tables[code], 1, -1)
 
 
-@partial(_kernel, static_argnums=(0, 2))
+@_kernel
 def filter_forward(
-    ring: Semiring, problem: Problem, with_probs: bool
+    ring: Semiring, problem: Problem, readout: Array | None
 ) -> tuple[Trail, Array, Array | None]:
-    """The trail, each frame's sum of unary peaks, and if asked the filtered probabilities."""
+    """The trail, each frame's sum of unary peaks, and with a `readout` the probabilities.
+
+    `readout` (D, S) holds log-weights that apply to a frame's probabilities but are not passed on.
+    """
     chain = _Chain(ring, problem)
 
-    def step(alpha: Array, frame: steps.Frame) -> tuple[Array, Any]:
+    def step(alpha: Array, now: tuple[steps.Frame, Array | None]) -> tuple[Array, Any]:
+        frame, weights = now
         alpha = steps.forward(ring, alpha, frame)[0]
         mass = chain.total(alpha)
         alpha = chain.over(alpha, mass)
-        return alpha, (ring.to_log(mass), chain.marginals(alpha) if with_probs else None)
+        probs = None if weights is None else chain.marginals(ring.times(alpha, weights))
+        return alpha, (ring.to_log(mass), probs)
 
     def advance(alpha: Array, block: Inputs) -> tuple[Array, Any]:
-        alpha, outputs = lax.scan(step, alpha, chain.frames(block))
+        weights = None if readout is None else ring.from_log(_look_up(readout, block.joint_code))
+        alpha, outputs = lax.scan(step, alpha, (chain.frames(block), weights))
         return alpha, (*outputs, _peak(block.unary).sum(1))
 
     checkpoints, (log_mass, probs, peaks) = sweep(
@@ -160,7 +166,9 @@ def smooth(ring: Semiring, problem: Problem, trail: Trail) -> tuple[Array, Array
 
     def advance(beta: Array, block: tuple[Inputs, Trail]) -> tuple[Array, Array]:
         alphas, frames = chain.replay(*block)
-        beta, probs = lax.scan(step, chain.matched(beta, alphas[-1]), (alphas, frames), reverse=True)
+        beta, probs = lax.scan(
+            step, chain.matched(beta, alphas[-1]), (alphas, frames), reverse=True
+        )
         return chain.over(beta, chain.total(beta)), probs
 
     blocks = chain.inputs, trail

@@ -1,0 +1,93 @@
+"""How well a focus agrees with labels, in seconds and so whatever the frame rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..focus import glances
+from ..scene import name_key
+from ..tables import check_glances, source, with_known_names
+
+NOT_DECODED = "(not decoded)"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Labelled seconds by person, label and decoded target. Add scores to pool meetings."""
+
+    seconds: pd.Series
+
+    def __add__(self, other: "Scores") -> "Scores":
+        return Scores(self.seconds.add(other.seconds, fill_value=0))
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        """Seconds, with labels in rows and decoded targets in columns."""
+        table = self.seconds.groupby(["label", "decoded"]).sum().unstack(fill_value=0)
+        names = sorted({*table.index, *table.columns} - {NOT_DECODED})
+        columns = names + [NOT_DECODED] * (NOT_DECODED in table)
+        return table.reindex(index=names, columns=columns, fill_value=0)
+
+    @property
+    def accuracy(self) -> float:
+        """The share of labelled time that is right. Time that was not decoded is wrong."""
+        return float(self._right().sum() / self.seconds.sum())
+
+    @property
+    def accuracy_by_person(self) -> pd.Series:
+        return self._right().groupby("person").sum() / self.seconds.groupby("person").sum()
+
+    @property
+    def by_target(self) -> pd.DataFrame:
+        """Labelled seconds, precision, recall and F1."""
+        table = self.confusion
+        right, labelled, decoded = np.diag(table), table.sum(axis=1), table.sum()[table.index]
+        return pd.DataFrame(
+            {
+                "seconds": labelled,
+                "precision": right / decoded,
+                "recall": right / labelled,
+                "f1": 2 * right / (labelled + decoded),
+            }
+        ).rename_axis("target")
+
+    def _right(self) -> pd.Series:
+        level = self.seconds.index.get_level_values
+        return self.seconds * (level("label") == level("decoded"))
+
+
+def score(focus: xr.Dataset | pd.DataFrame, labels: xr.Dataset | pd.DataFrame) -> Scores:
+    """Compare a focus, or its glances, with a table of labels or a labelled meeting."""
+    if isinstance(labels, xr.Dataset):
+        if "label" not in labels:
+            raise InputError("the meeting has no labels to score against; add labels.csv")
+        labels = glances(labels["label"])
+    decoded = check_glances(glances(focus) if isinstance(focus, xr.Dataset) else focus, "focus")
+    people = list(decoded["person"].unique())
+    labels = with_known_names(labels, "person", people, "the decoded focus")
+    names = [*labels["target"].dropna(), *people, *decoded["target"]]
+    spelling = {name_key(name): name for name in names}
+    labels = labels.assign(target=labels["target"].map(lambda n: spelling[name_key(n)], "ignore"))
+    labels = check_glances(labels, "labels")
+    if labels.empty:
+        raise InputError(f"{source(labels)} labels no time; add rows of start,end,person,target")
+
+    pieces = []
+    for person, truth in labels.groupby("person"):
+        guess = decoded[decoded["person"] == person]
+        cuts = np.unique(pd.concat([truth, guess])[["start", "end"]].to_numpy(float).round(6))
+        middles = (cuts[:-1] + cuts[1:]) / 2
+        label, choice = _target_at(truth, middles), _target_at(guess, middles)
+        piece = {"person": person, "label": label, "decoded": choice, "seconds": np.diff(cuts)}
+        pieces.append(pd.DataFrame(piece)[label != NOT_DECODED])
+    return Scores(pd.concat(pieces).groupby(["person", "label", "decoded"])["seconds"].sum())
+
+
+def _target_at(spans: pd.DataFrame, times: NDArray) -> NDArray:
+    row = np.searchsorted(spans["start"], times) - 1
+    inside = (row >= 0) & (times < spans["end"].to_numpy()[row])
+    return np.where(inside, spans["target"].to_numpy()[row], NOT_DECODED)

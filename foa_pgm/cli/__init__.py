@@ -1,0 +1,37 @@
+"""The `foa` command. Commands import the library when they run, so that `--help` is quick."""
+
+import sys
+import warnings
+
+import typer
+
+from ..errors import FoaWarning, InputError
+from .console import complain
+from .decode import decode
+from .demo import demo
+from .fit import fit
+from .init import init
+from .score import score
+
+app = typer.Typer(
+    help="Who looks at whom, or at what, in a meeting.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, init, decode, fit, score):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", FoaWarning)
+        warnings.showwarning = lambda message, *_: complain("warning", message)
+        try:
+            app(arguments, prog_name="foa")
+        except InputError as error:
+            complain("error", error)
+        except OSError as error:
+            place = error.filename2 or error.filename or "the output"
+            complain("error", f"{place}: {error.strerror}; check the path and the free space")
+        sys.exit(1)

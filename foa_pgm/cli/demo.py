@@ -1,0 +1,41 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import options
+from .console import print_scores, progress_bar
+from .decode import write_results
+
+_SCENE = {
+    "layout": {"shape": "round_table", "people": 4},
+    "targets": {"screen": {"position": [2.2, 2.2, 1.6], "size": [1, 1, 1.1], "role": "screen"}},
+}
+
+
+def demo(
+    out: Annotated[Path, typer.Option("--out", "-o", help="The folder for it all.")] = Path("demo"),
+    seed: Annotated[int, typer.Option(min=0, help="Picks the meeting.")] = 0,
+) -> None:
+    """Simulate a meeting in OUT/meeting, decode it into OUT, and score the result."""
+    from ..analysis.scores import score
+    from ..io.folder import read_meeting
+    from ..io.scene_file import scene_text
+    from ..scene import Scene
+    from ..simulator import simulate
+
+    scene, folder = Scene.model_validate(_SCENE), out / "meeting"
+    own = folder / "scene.yaml"
+    if folder.exists() and not (own.exists() and own.read_bytes() == scene_text(scene).encode()):
+        raise InputError(f"{folder} holds something other than the demo; choose another --out")
+    model = options.open_model("default", None, None)
+    with progress_bar("Demo") as show:
+        show("simulating")
+        simulate(scene, seconds=180, seed=seed, offset=4, dropout=0.05).write(folder)
+        show("decoding")
+        meeting = read_meeting(folder).assign_attrs(name="Simulated meeting")
+        focus = model.decode(meeting)
+    write_results(focus, meeting, out)
+    print(f"Its inputs are in {folder}. Against the simulator's own labels:\n")
+    print_scores(score(focus, meeting))

@@ -1,0 +1,39 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..errors import InputError
+
+
+def init(
+    where: Annotated[
+        Path | None, typer.Argument(help="A meeting folder or a .yaml file; by default, here.")
+    ] = None,
+    layout: Annotated[
+        Literal["round_table", "two_rows", "row"], typer.Option(help="The seating plan.")
+    ] = "round_table",
+    people: Annotated[
+        str, typer.Option(help="How many, or their names anticlockwise: Ann,Bo,Cy.")
+    ] = "4",
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="The same as WHERE.")] = None,
+) -> None:
+    """Write a commented scene.yaml to edit."""
+    from pydantic import ValidationError
+
+    from ..io.files import write_text
+    from ..io.scene_file import scene_text
+    from ..scene import Scene
+
+    path = out or where or Path()
+    path = path if path.suffix in (".yaml", ".yml") else path / "scene.yaml"
+    if path.exists():
+        raise InputError(f"{path} is already there; edit it, or name another place")
+    seated = people if people.lstrip("-").isdigit() else people.split(",")
+    try:
+        scene = Scene.model_validate({"layout": {"shape": layout, "people": seated}})
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"--people {people}: {reason}") from None
+    write_text(path, scene_text(scene))
+    print(f"Wrote {path}. Check the seats, add your targets, and put pose.csv beside it.")

@@ -1,0 +1,60 @@
+"""From places in the room to directions as each person sees them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .scene import MIN_DISTANCE, Scene
+
+_POINTS_PER_EDGE = 6
+
+
+def wrap(degrees: Any) -> Any:
+    """The same angles in [-180, 180). Works on NumPy, JAX and xarray arrays."""
+    return (degrees + 180) % 360 - 180
+
+
+def sight_lines(scene: Scene, heads: NDArray) -> tuple[NDArray, NDArray]:
+    """The direction of each candidate for each person, and its standard deviation.
+
+    Args:
+        heads: Everyone's positions, (..., person, xyz).
+
+    Returns:
+        Two arrays (..., person, candidate, pan and tilt); zero where there is no direction.
+    """
+    people = len(scene.participants)
+    facing = np.array([person.facing for person in scene.participants.values()])
+    direction = np.zeros((*heads.shape[:-1], len(scene.candidates), 2))
+    extent = np.zeros_like(direction)
+    direction[..., :people, :] = _angles(heads[..., None, :, :] - heads[..., :, None, :], facing)
+    for index, target in enumerate(scene.targets.values(), start=people):
+        if target.position is not None:
+            rays = _box_points(target.position, target.size) - heads[..., None, :]
+            direction[..., index, :], extent[..., index, :] = _spread(rays, facing)
+        for person, angles in (target.angles or {}).items():
+            direction[..., scene.people.index(person), index, :] = wrap(np.array(angles))
+    return direction, extent
+
+
+def _angles(rays: NDArray, facing: NDArray) -> NDArray:
+    x, y, z = np.moveaxis(rays, -1, 0)
+    pan = wrap(np.degrees(np.arctan2(y, x)) - facing[:, None])
+    return np.stack([pan, np.degrees(np.arctan2(z, np.hypot(x, y)))], axis=-1)
+
+
+def _spread(rays: NDArray, facing: NDArray) -> tuple[NDArray, NDArray]:
+    # Near parts of a box fill more of the view: people look at their own end of a table.
+    weights = 1 / np.maximum((rays**2).sum(-1, keepdims=True), MIN_DISTANCE**2)
+    weights /= weights.sum(-2, keepdims=True)
+    middle = _angles((weights * rays).sum(-2, keepdims=True), facing)
+    deviation = wrap(_angles(rays, facing) - middle)
+    mean = (weights * deviation).sum(-2, keepdims=True)
+    return wrap(middle + mean)[..., 0, :], np.sqrt((weights * (deviation - mean) ** 2).sum(-2))
+
+
+def _box_points(centre: ArrayLike, size: tuple[float, ...]) -> NDArray:
+    steps = (np.arange(_POINTS_PER_EDGE) + 0.5) / _POINTS_PER_EDGE - 0.5
+    edges = [steps * extent if extent else np.zeros(1) for extent in size]
+    return np.stack(np.meshgrid(*edges), axis=-1).reshape(-1, 3) + np.asarray(centre)

@@ -1,0 +1,53 @@
+"""Reading text, and writing so that a failure leaves earlier files whole."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def read_text(path: Path, limit: int = 2**30) -> str:
+    """The text of a file that is UTF-8, not blank, and at most `limit` bytes long."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; check the path") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)")
+    if not text.strip():
+        raise InputError(f"{path} is empty; fill it in, or remove it if it is optional")
+    return text
+
+
+def fingerprint(path: Path) -> dict[str, str]:
+    with path.open("rb") as file:
+        return {"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+@contextmanager
+def staged(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files replace their namesakes in `folder` once all are written."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".foa-", dir=folder) as scratch:
+        yield Path(scratch)
+        written = sorted(Path(scratch).iterdir())
+        for path in written:
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        for path in written:
+            path.replace(folder / path.name)
+
+
+def write_text(path: Path, text: str) -> None:
+    with staged(path.parent) as scratch:
+        (scratch / path.name).write_text(text, encoding="utf-8")

@@ -1,0 +1,164 @@
+"""A model's factors bound to one meeting: everything that does not depend on parameters."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from .. import inference
+from ..errors import InputError, suggest
+from ..focus import in_room
+from ..inference import pad_to_bucket
+from ..meeting import edges_of, resample
+from ..scene import UNFOCUSED
+from ..timeline import frame_of, middles
+from .factor import Factor, Joint, Observation, Transition, Unary
+from .potentials import Context, Evidence, Features, Priors, Scope, Steps
+from .room import Room
+
+
+class Bound:
+    """The inputs of each factor that applies, padded so that meetings share compiled code."""
+
+    def __init__(
+        self, factors: Sequence[Factor], meeting: xr.Dataset, step: float, per_step: bool
+    ) -> None:
+        self.name = meeting.attrs.get("name", "meeting")
+        self.frames = resample(meeting, step)
+        self.length = self.frames.sizes["time"]
+        self.room = Room.of(self.frames, step)
+        self.factors = [f for f in factors if f.applies_to(meeting)]
+        self._check_evidence(factors)
+        self.coupled = any(isinstance(factor, Joint) for factor in self.factors)
+        self._check_memory(tables=1)
+
+        # Labels never reach a factor, so none can leak into what is scored.
+        self._unlabelled = self.frames.drop_vars("label", errors="ignore")
+        observed = jax.tree.map(pad_to_bucket, self._features(Observation))
+        rows = pad_to_bucket(np.arange(self.length))
+        self.evidence = jax.device_put(Evidence(self.room, observed, rows))
+        self.context = jax.device_put(self._context(per_step))
+
+    def graph(self, priors: Priors, unary: Any = 0.0) -> inference.Graph:
+        """The arrays of inference: the priors, and `unary` on top of them."""
+        people, slots = self.room.slots.shape
+        return inference.Graph(
+            np.asarray(priors.unary)[: self.length] + unary,
+            np.asarray(priors.transition),
+            None if priors.joint is None else np.reshape(priors.joint, (-1, *(slots,) * people)),
+            self._transition_code,
+            self._joint_code,
+        )
+
+    def clamp(self, labels: xr.DataArray) -> NDArray:
+        """(T, K, M): -inf wherever a slot differs from the name that `labels` gives its frame."""
+        if missing := set(self.frames["person"].values) - set(labels["person"].values):
+            labels = labels.reindex(person=[*labels["person"].values, *missing], fill_value="")
+        edges, times = edges_of(labels), middles(edges_of(self.frames))
+        names = labels.sel(person=self.frames["person"]).transpose("time", "person").values
+        outside = (times < edges[0]) | (times > edges[-1])
+        names = np.where(
+            outside[:, None] | ~in_room(self.frames), "", names[frame_of(times, edges)]
+        )
+        candidates = self.frames.indexes["candidate"]
+        for name in set(pd.unique(names.ravel())) - {"", *candidates}:
+            raise InputError(f"{self.name}: no target {name!r}; {suggest(str(name), candidates)}")
+        chosen = candidates.get_indexer(names.ravel()).reshape(*names.shape, 1)
+        return np.where((chosen < 0) | (chosen == self.room.slots), 0, -np.inf).astype(np.float32)
+
+    def candidates(self, path: NDArray) -> NDArray:
+        """Slots (..., K) as indices of candidates."""
+        return self.room.slots[np.arange(len(self.room.slots)), path]
+
+    def by_candidate(self, probs: NDArray) -> NDArray:
+        """(T, K, M) as (T, K, C)."""
+        wide = np.zeros((self.length, *self.room.allowed.shape), probs.dtype)
+        np.put_along_axis(wide, self.room.slots[None], probs, axis=2)
+        return wide
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Restate the refusals of inference in the meeting's own terms."""
+        try:
+            yield
+        except inference.ImpossibleError as error:
+            raise InputError(
+                f"{self.name}: at {self.frames['time'].values[error.frame]:g} s nothing is left to "
+                "look at. Check the labels and zero likelihoods there against who is `present`"
+            ) from None
+        except inference.TooLargeError as error:
+            joint = " ".join(f"--without {f.key}" for f in self.factors if isinstance(f, Joint))
+            raise InputError(
+                f"{self.name}: {error}. Decode each person separately with `{joint}` "
+                "(Model.without), or shorten the lists of targets with `looks_at` in scene.yaml"
+            ) from None
+
+    def _check_evidence(self, factors: Sequence[Factor]) -> None:
+        wanted = [f for f in factors if isinstance(f, Observation)]
+        if wanted and not any(isinstance(f, Observation) for f in self.factors):
+            needs = " or ".join(" and ".join(f.observes) for f in wanted)
+            raise InputError(f"{self.name} has no {needs}, which the model observes; use another")
+
+    def _check_memory(self, tables: int) -> None:
+        if self.coupled:
+            people, slots = self.room.slots.shape
+            with self.explaining():
+                inference.check_memory(self.length, people, slots, tables)
+
+    def _features(self, kind: type) -> Features:
+        def checked(factor: Factor, leaf: Any) -> NDArray:
+            array = np.asarray(leaf)
+            if array.shape[:1] != (self.length,):
+                raise ValueError(f"{factor.key}.features must give arrays with time first")
+            if array.dtype.kind == "f" and np.isnan(array).any():
+                raise ValueError(f"{factor.key}.features gave NaN; replace missing values there")
+            return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
+
+        return {
+            f.key: jax.tree.map(lambda leaf, f=f: checked(f, leaf), f.features(self._unlabelled))
+            for f in self.factors
+            if isinstance(f, kind)
+        }
+
+    def _context(self, per_step: bool) -> Context:
+        unfocused = self.room.has_role(UNFOCUSED)[self.room.slots]
+        there = self.frames["present"].values[:, self.room.slots] & in_room(self.frames)[..., None]
+        present = self.room.filled & (there | unfocused)
+
+        unary, unary_code, first = _scope(self._features(Unary), present)
+        transition, self._transition_code, _ = _scope(self._features(Transition), present[:, :0])
+        joint, self._joint_code, _ = _scope(self._features(Joint), present[:, :0])
+        steps = None
+        if per_step:
+            codes = np.column_stack([unary_code, self._transition_code, self._joint_code])
+            is_first = np.arange(self.length) == 0
+            contexts, context_code = _distinct([codes, is_first])
+            padded = pad_to_bucket(codes[contexts])
+            following = np.append(context_code[1:], len(padded))
+            pairs = np.column_stack([self._joint_code, following])
+            tables, self._joint_code = _distinct([pairs])
+            steps = Steps(padded, pad_to_bucket(following), pad_to_bucket(pairs[tables]))
+        # Normalising and its gradient hold about as many copies of the tables again.
+        self._check_memory(tables=2 * (int(self._joint_code.max()) + 1))
+        unary_code = pad_to_bucket(unary_code)
+        return Context(self.room, unary, transition, joint, present[first], unary_code, steps)
+
+
+def _scope(features: Features, also: NDArray) -> tuple[Scope, NDArray, NDArray]:
+    """The distinct inputs, each frame's code, and the first frame with each input."""
+    first, code = _distinct([*jax.tree.leaves(features), also])
+    first = pad_to_bucket(first)
+    return Scope(jax.tree.map(lambda a: a[first], features), np.arange(len(first))), code, first
+
+
+def _distinct(arrays: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
+    """The first of each set of equal frames, in order, and each frame's index among them."""
+    columns = [np.ascontiguousarray(a).reshape(len(a), -1).view(np.uint8) for a in arrays if a.size]
+    rows = np.column_stack([*columns, np.zeros(len(arrays[0]), np.uint8)])
+    code = pd.factorize(rows.view(f"S{rows.shape[1]}")[:, 0].astype(object))[0]
+    return np.unique(code, return_index=True)[1], code

@@ -1,0 +1,177 @@
+"""The kinds of factor. docs/factors.md shows how to write one."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import xarray as xr
+from jax import Array
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
+
+from .parameters import Learned
+from .room import FALLBACK_ROLE, Room
+
+REGISTRY: dict[str, type["Factor"]] = {}
+
+
+class Factor(BaseModel):
+    """An immutable term of the model. Fields marked `Learned` are parameters; others, settings.
+
+    Attributes:
+        name: Needed only to tell two factors of one class apart.
+        local: While a meeting is evaluated, its own values for each entry of `adapts`.
+        observes: The meeting's variables that it needs. Without one of them it adds nothing.
+        lookahead: Seconds of the future that its features use.
+        adapts: The dimensions of each value that is fitted afresh, with a standard normal prior,
+            to every meeting.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    observes: ClassVar[tuple[str, ...]] = ()
+    lookahead: ClassVar[float] = 0.0
+    adapts: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+
+    name: str = Field("", pattern=r"^\w*$", repr=False)
+    local: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
+
+    def features(self, meeting: xr.Dataset) -> Any:
+        """What `log_potential` needs of each frame: NumPy arrays with time first, or None.
+
+        The meeting comes at the model's step. Replace missing values here.
+        """
+        return None
+
+    @abstractmethod
+    def log_potential(self, x: Any, room: Room) -> Array:
+        """The log-potential of one frame, in JAX, from that frame's features `x`."""
+
+    @property
+    def key(self) -> str:
+        return self.name or type(self).__name__
+
+    def applies_to(self, meeting: xr.Dataset) -> bool:
+        return all(name in meeting for name in self.observes)
+
+    @classmethod
+    def learned(cls) -> dict[str, Learned]:
+        return {
+            name: mark
+            for name, field in cls.model_fields.items()
+            for mark in field.metadata
+            if isinstance(mark, Learned)
+        }
+
+    def parameters(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.learned()}
+
+    def replace(self, **values: Any) -> Self:
+        """A checked copy with other values."""
+        return type(self)(**dict(self) | values)
+
+    def with_roles(self, roles: set[str], free: set[str]) -> Self:
+        """A copy whose free parameters by role have an entry to learn for each of `roles`."""
+        return self.replace(
+            **{
+                name: table | {role: table[FALLBACK_ROLE] for role in sorted(roles - set(table))}
+                for name, table in self.parameters().items()
+                if isinstance(table, dict) and f"{self.key}.{name}" in free
+            }
+        )
+
+    def moved(self, deviations: Mapping[str, Any], local: Mapping[str, Array]) -> Self:
+        """A copy with parameters moved along their priors; unchecked, so that JAX can trace it."""
+        marks = self.learned()
+        values = {
+            name: jax.tree.map(marks[name].moved, getattr(self, name), deviation)
+            for name, deviation in deviations.items()
+        }
+        return self.model_copy(update=values | {"local": local})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _complete_roles(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = {name: cls.model_fields[name].default for name in cls.learned()}
+        return given | {
+            name: default | given[name]
+            for name, default in defaults.items()
+            if isinstance(default, dict) and isinstance(given.get(name), dict)
+        }
+
+    @model_validator(mode="after")
+    def _check_parameters(self) -> Self:
+        for name, mark in self.learned().items():
+            value = getattr(self, name)
+            mark.check(name, value)
+            if isinstance(value, dict) and FALLBACK_ROLE not in value:
+                raise ValueError(f"{name} needs an entry for {FALLBACK_ROLE!r}, the fallback role")
+        return self
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        def flatten(factor: Factor) -> tuple[list, Any]:
+            parameters = factor.parameters()
+            return [parameters], {k: v for k, v in factor if k not in parameters}
+
+        def unflatten(settings: Any, children: Any) -> Factor:
+            return cls.model_construct(**settings, **children[0])
+
+        jax.tree_util.register_pytree_node(cls, flatten, unflatten)
+        if not getattr(cls.log_potential, "__isabstractmethod__", False):
+            REGISTRY[cls.__name__] = cls
+
+
+class Observation(Factor):
+    """Evidence: (K, C) log-likelihoods of what was measured, or 0 where nothing was.
+
+    Attributes:
+        interval: Seconds of measurement that count as one independent observation. Each frame is
+            weighted by step / interval, so that evidence does not grow with the frame rate.
+        density: Whether the likelihood integrates to one over the measurements.
+    """
+
+    density: ClassVar[bool] = True
+
+    interval: PositiveFloat = 0.2
+
+
+class Unary(Factor):
+    """A prior on each person's focus: (K, C)."""
+
+
+class Transition(Factor):
+    """A prior on each person's move into this frame: (K, C, C), from row to column."""
+
+
+class Joint(Factor):
+    """A prior on everyone's focus together, in a form from which its table is derived."""
+
+    @abstractmethod
+    def table(self, x: Any, room: Room) -> Array:
+        """The log-potential (M,) * K over slots."""
+
+
+class Count(Joint):
+    """(K,): a potential for each size, from 1 to K, of the largest group on one target."""
+
+    def table(self, x: Any, room: Room) -> Array:
+        by_size = jnp.broadcast_to(self.log_potential(x, room), len(room.own))
+        return jnp.append(0, by_size)[room.group_sizes()]
+
+
+class Pairwise(Joint):
+    """(K, K, C, C): entry [a, b, i, j] applies when a looks at i and b at j. Only a < b counts."""
+
+    def table(self, x: Any, room: Room) -> Array:
+        people, candidates = room.allowed.shape
+        shape = (people, people, candidates, candidates)
+        pairs = jnp.broadcast_to(self.log_potential(x, room), shape)
+        targets = jnp.meshgrid(*room.slots, indexing="ij", sparse=True)
+        return sum(
+            (pairs[a, b, targets[a], targets[b]] for b in range(people) for a in range(b)),
+            jnp.zeros((room.slots.shape[1],) * people),
+        )

@@ -1,0 +1,212 @@
+"""A list of factors that can be fitted to meetings and can decode them."""
+
+import json
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from typing import Any, Literal, get_args
+
+import xarray as xr
+
+from ..errors import InputError, suggest, warn
+from .adapted import Adapted
+from .bound import Bound
+from .em import Convergence, Progress, run_em
+from .factor import Factor
+from .objective import Objective
+
+Normalise = Literal["step", "graph"]
+MODEL_VERSION = 1
+
+
+class Training(Convergence):
+    """How a model was fitted, and on what.
+
+    Attributes:
+        meetings: Each one's name, and the SHA-256 of its files.
+        roles: The roles that they had.
+    """
+
+    meetings: tuple[dict[str, str], ...]
+    roles: tuple[str, ...]
+
+
+class Model:
+    """A factor graph over everyone's focus.
+
+    Args:
+        step: Seconds in a frame, whatever the rate of the input.
+        normalise: "step" makes each step a distribution given the state before it, as an
+            input-output HMM does. "graph" normalises once, and reads priors as rates per second.
+    """
+
+    def __init__(
+        self,
+        *factors: Factor,
+        step: float = 0.2,
+        normalise: Normalise = "step",
+        training: Training | None = None,
+    ) -> None:
+        if not factors or not all(isinstance(factor, Factor) for factor in factors):
+            raise InputError("a model takes one or more factors, as in Model(HeadPose(), Dwell())")
+        keys = [factor.key for factor in factors]
+        for key in {key for key in keys if keys.count(key) > 1}:
+            raise InputError(f"the model has two factors called {key}; give one a `name`")
+        if not 0.01 <= step <= 60:
+            raise InputError(f"step must be from 0.01 to 60 seconds, not {step}")
+        if normalise not in get_args(Normalise):
+            raise InputError(f"normalise must be 'step' or 'graph', not {normalise!r}")
+        self.factors, self.step, self.normalise, self.training = factors, step, normalise, training
+
+    def __getitem__(self, key: str) -> Factor:
+        """A factor by the name of its class, or by its own `name`."""
+        factors = {factor.key: factor for factor in self.factors}
+        if key not in factors:
+            raise InputError(f"the model has no factor {key!r}; {suggest(key, factors)}")
+        return factors[key]
+
+    def __repr__(self) -> str:
+        lines = [f"Model: frames of {self.step:g} s, normalised by {self.normalise}"]
+        for factor in self.factors:
+            lines.append(f"  {factor.key}")
+            for name, value in factor.model_dump(exclude={"name"}).items():
+                note = "" if name in factor.learned() else "  (setting)"
+                lines.append(f"    {name}: {_show(value)}{note}")
+        if self.training:
+            lines.append(f"Fitted on {len(self.training.meetings)} meetings; {self.training}")
+        return "\n".join(lines)
+
+    def without(self, *keys: str) -> "Model":
+        """The same model with some factors left out."""
+        dropped = [self[key].key for key in keys]
+        return self._with([f for f in self.factors if f.key not in dropped], self.training)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The contents of the model's file."""
+        factors = [
+            {type(f).__name__: f.model_dump(mode="json", exclude=None if f.name else {"name"})}
+            for f in self.factors
+        ]
+        head = {"version": MODEL_VERSION, "step": self.step, "normalise": self.normalise}
+        tail = {"training": self.training.model_dump(mode="json")} if self.training else {}
+        return head | {"factors": factors} | tail
+
+    def fit(
+        self,
+        meetings: xr.Dataset | Iterable[xr.Dataset],
+        *,
+        freeze: str | Iterable[str] = (),
+        iterations: int = 100,
+        tolerance: float = 0.002,
+        progress: Progress | None = None,
+    ) -> "Model":
+        """A new model, learned by EM from this one's values and whatever labels there are.
+
+        Args:
+            freeze: Factors ("Dwell") or parameters ("HeadPose.share") to keep as they are.
+            tolerance: The gain in the objective, for each minute of each person, that ends it.
+            progress: Called with the iteration and the objective.
+        """
+        meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
+        if not meetings:
+            raise InputError("fitting needs at least one meeting")
+        bound = [self._bind(meeting) for meeting in meetings]
+        roles = {role for one in bound for role in one.room.roles}
+        free = self._free([freeze] if isinstance(freeze, str) else freeze)
+        factors = [factor.with_roles(roles, free) for factor in self.factors]
+        clamps = [b.clamp(b.frames["label"]) if "label" in b.frames else 0.0 for b in bound]
+        objective = Objective(factors, free, bound, clamps)
+        vector, ending = run_em(objective, iterations, tolerance, progress)
+        if not ending.converged:
+            warn(f"fitting did not converge: {ending}")
+
+        fitted = {f.key: f for part, own in objective.parts(vector) for f in part.fitted(own)}
+        before = self.training
+        training = Training(
+            **dict(ending),
+            meetings=(*(before.meetings if before else ()), *map(_identify, meetings)),
+            roles=tuple(sorted(roles.union(before.roles if before else ()))),
+        )
+        return self._with([fitted[factor.key] for factor in self.factors], training)
+
+    def adapt(
+        self,
+        meeting: xr.Dataset,
+        *,
+        clamp: bool = False,
+        iterations: int = 100,
+        tolerance: float = 0.01,
+        progress: Progress | None = None,
+    ) -> Adapted:
+        """Fit what the factors adapt to each meeting, and nothing else.
+
+        Args:
+            clamp: Hold the focus to the meeting's labels. Otherwise they are not looked at.
+            iterations: 0 adapts nothing.
+        """
+        bound = self._bind(meeting)
+        if clamp and "label" not in meeting:
+            raise InputError(f"{bound.name} has no labels to clamp; add labels.csv")
+        if self.training and (new := sorted(set(bound.room.roles) - set(self.training.roles))):
+            warn(
+                f"{bound.name}: the model was not trained on the role {', '.join(new)}, "
+                "which takes the values of `object`"
+            )
+        clamps = [bound.clamp(bound.frames["label"]) if clamp else 0.0]
+        objective = Objective(self.factors, set(), [bound], clamps)
+        vector, status = objective.start, "not adapted"
+        if iterations and vector.size:
+            vector, ending = run_em(objective, iterations, tolerance, progress)
+            status = str(ending)
+            if not ending.converged:
+                warn(f"{bound.name}: adaptation did not converge: {ending}")
+
+        provenance = {
+            "model": json.dumps(self.to_dict()),
+            "adaptation": status,
+            "clamped": int(clamp),
+            "foa_pgm": version("foa_pgm"),
+        }
+        return Adapted(objective, vector, provenance)
+
+    def decode(
+        self,
+        meeting: xr.Dataset,
+        *,
+        adapt: bool = True,
+        clamp: bool = False,
+        progress: Progress | None = None,
+    ) -> xr.Dataset:
+        """Who looks at what: `target` (time, person), `probability` (time, person, candidate)."""
+        limit: dict[str, Any] = {} if adapt else {"iterations": 0}
+        return self.adapt(meeting, clamp=clamp, progress=progress, **limit).decode()
+
+    def score(self, meeting: xr.Dataset, labelling: xr.DataArray | xr.Dataset) -> float:
+        """log P(labelling, observations), after adapting as `decode` does. See `Adapted.score`."""
+        return self.adapt(meeting).score(labelling)
+
+    def _with(self, factors: Sequence[Factor], training: Training | None) -> "Model":
+        return Model(*factors, step=self.step, normalise=self.normalise, training=training)
+
+    def _bind(self, meeting: xr.Dataset) -> Bound:
+        return Bound(self.factors, meeting, self.step, per_step=self.normalise == "step")
+
+    def _free(self, freeze: Iterable[str]) -> set[str]:
+        free = [f"{factor.key}.{name}" for factor in self.factors for name in factor.learned()]
+        known, frozen = [factor.key for factor in self.factors] + free, set(freeze)
+        for name in frozen - set(known):
+            raise InputError(f"cannot freeze {name!r}; {suggest(name, known)}")
+        return {name for name in free if not {name, name.partition(".")[0]} & frozen}
+
+
+def _identify(meeting: xr.Dataset) -> dict[str, str]:
+    sources = json.loads(meeting.attrs.get("sources", "{}"))
+    hashes = {kind: source["sha256"] for kind, source in sources.items()}
+    return {"name": meeting.attrs.get("name", "meeting")} | hashes
+
+
+def _show(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_show(entry)}" for key, entry in value.items())
+    if isinstance(value, tuple | list):
+        return f"({', '.join(map(_show, value))})"
+    return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,6 @@
+- HeadPose: {interval: 1.0}
+- Likelihoods
+- Dwell
+- SharedFocus
+- Speaker
+- Slides

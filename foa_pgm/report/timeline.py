@@ -1,0 +1,71 @@
+"""Who looks at what, over time."""
+
+import matplotlib as mpl
+import numpy as np
+import xarray as xr
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from numpy.typing import NDArray
+
+from ..meeting import edges_of
+from ..scene import UNFOCUSED
+from ..timeline import frame_of
+
+_COLUMNS = 2400
+_MINUTES_FROM = 300  # Seconds.
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00", "#6b4c2a"]
+
+
+def plot_timeline(focus: xr.Dataset, meeting: xr.Dataset | None = None) -> Figure:
+    """A band for each person, coloured by target. A meeting adds speech and slide changes."""
+    people, candidates = focus["person"].values, focus.indexes["candidate"]
+    colours, edges = _colours(list(candidates)), edges_of(focus)
+    unit, unit_name = (60, "minutes") if edges[-1] - edges[0] > _MINUTES_FROM else (1, "seconds")
+    left, right = edges[0] / unit, edges[-1] / unit
+    times = edges[0] + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (edges[-1] - edges[0])
+    shown = focus["target"].transpose("person", "time").values[:, frame_of(times, edges)]
+
+    # Names are text, even with dollar signs in them.
+    with mpl.rc_context({"text.parse_math": False}):
+        height = 1.3 + max(min(0.6 * len(people), 30), 0.22 * min(len(candidates), 30))
+        figure = Figure((13, height), dpi=130, layout="constrained")
+        axes = figure.subplots()
+        for row, names in enumerate(shown):
+            band = colours[candidates.get_indexer(names)][None]
+            extent = (left, right, row + 0.28, row - 0.32)
+            axes.imshow(band, extent=extent, aspect="auto", interpolation="nearest")
+        keys: list = [Patch(color=c, label=name) for name, c in zip(candidates, colours)]
+
+        if meeting is not None and "speaking" in meeting:
+            speaking = meeting["speaking"].isel(time=frame_of(times, edges_of(meeting))) >= 0.5
+            for row, person in enumerate(people):
+                turns = speaking.sel(candidate=person).values
+                axes.fill_between(times / unit, row + 0.33, row + 0.43, turns, color="k", lw=0)
+            keys.append(Line2D([], [], color="k", lw=4, label="speaks"))
+        if meeting is not None and "since_slide" in meeting:
+            age = meeting["since_slide"].values
+            changes = meeting["time"].values[1:][age[1:] < age[:-1]] / unit
+            keys += axes.plot(changes, np.full(len(changes), -0.5), "kv", ms=5, label="new slide")
+
+        axes.set(xlim=(left, right), ylim=(len(people) - 0.45, -0.65), xlabel=unit_name)
+        axes.set_title(f"{focus.attrs.get('name', 'meeting')}: who looks at what", loc="left")
+        axes.set_yticks(range(len(people)), people)
+        axes.tick_params(axis="y", length=0)
+        axes.spines[["top", "right", "left"]].set_visible(False)
+        figure.legend(
+            handles=keys, loc="outside right upper", frameon=False, ncols=-(-len(keys) // 32)
+        )
+    return figure
+
+
+def _colours(candidates: list[str]) -> NDArray:
+    """RGBA for each candidate, and last a blank for someone absent."""
+    few = len(candidates) <= len(_COLOURS) + 1
+    palette = _COLOURS if few else mpl.colormaps["turbo"](np.arange(len(candidates)) * 0.618 % 1)
+    colours = [
+        "#d0d0d0" if name == UNFOCUSED else palette[i % len(palette)]
+        for i, name in enumerate(candidates)
+    ]
+    return mpl.colors.to_rgba_array([*colours, "none"])

@@ -1,0 +1,207 @@
+"""Who and what is where. Metres, with x and y on the floor plan and z up; degrees; seconds."""
+
+import itertools
+import math
+import unicodedata
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    model_validator,
+)
+
+from .errors import suggest
+from .layouts import Layout
+
+UNFOCUSED = "unfocused"
+SCENE_VERSION = 1
+MIN_DISTANCE = 0.1
+_MAX_DISTANCE = 200
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one name have in common."""
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def _check_name(name: str) -> str:
+    # Spreadsheets would run such a name as a formula.
+    if not name.isprintable() or name.strip()[:1] in "=+-@":
+        raise ValueError(f"{name!r} cannot be a name: start it with a letter or digit")
+    return unicodedata.normalize("NFC", name.strip())
+
+
+def _check_span(span: tuple[float, float]) -> tuple[float, float]:
+    if span[1] <= span[0]:
+        raise ValueError("a span is [start, end] in seconds, with the end after the start")
+    return span
+
+
+def _check_version(version: int) -> int:
+    if version != SCENE_VERSION:
+        raise ValueError(f"this foa_pgm reads scene version {SCENE_VERSION}; upgrade it")
+    return version
+
+
+def _as_spans(spans: Any) -> Any:
+    is_one = isinstance(spans, list | tuple) and spans and not isinstance(spans[0], list | tuple)
+    return [spans] if is_one else spans
+
+
+Name = Annotated[str, AfterValidator(_check_name)]
+Point = tuple[float, float, float]
+Span = Annotated[tuple[float, float], AfterValidator(_check_span)]
+Spans = Annotated[tuple[Span, ...], BeforeValidator(_as_spans)]
+
+
+class _Declaration(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Participant(_Declaration):
+    """Someone whose focus is decoded.
+
+    Attributes:
+        position: Of the head.
+        facing: The direction of zero pan, anticlockwise from +x.
+        looks_at: The only targets besides `unfocused`; by default, everyone and everything.
+        present: The spans of time spent in the room; by default, all.
+    """
+
+    position: Point
+    facing: float
+    looks_at: tuple[Name, ...] | None = None
+    present: Spans | None = None
+
+
+class Target(_Declaration):
+    """Something to look at: a box in the room, or a direction for each person who can see it.
+
+    Attributes:
+        size: The box's extent in x, y and z.
+        angles: [pan, tilt] of the gaze that meets it, by participant.
+        role: What factors know it by: screen, table, object, person, or any other word.
+    """
+
+    position: Point | None = None
+    size: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0, 0, 0)
+    angles: dict[Name, tuple[float, Annotated[float, Field(ge=-90, le=90)]]] | None = None
+    role: Annotated[Name, AfterValidator(str.lower)] = "object"
+    present: Spans | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if (self.position is None) == (not self.angles):
+            raise ValueError("give either `position` or `angles`")
+        if self.angles and any(self.size):
+            raise ValueError("`size` needs a `position`; remove it")
+        if self.role == UNFOCUSED:
+            raise ValueError(f"the role {UNFOCUSED!r} is built in; choose another")
+        return self
+
+
+class Scene(_Declaration):
+    """Participants and targets. A `layout` fills both in, and entries given beside it win."""
+
+    version: Annotated[int, AfterValidator(_check_version)] = SCENE_VERSION
+    layout: Layout | None = Field(None, exclude=True)
+    participants: dict[Name, Participant] = Field(default_factory=dict, max_length=1000)
+    targets: dict[Name, Target] = Field(default_factory=dict, max_length=1000)
+
+    @property
+    def people(self) -> list[str]:
+        return list(self.participants)
+
+    @property
+    def candidates(self) -> list[str]:
+        """Everything that anyone could be looking at."""
+        return [*self.participants, *self.targets, UNFOCUSED]
+
+    def targets_of(self, person: str) -> list[str]:
+        """What one person can look at, `unfocused` last."""
+        listed = self.participants[person].looks_at
+        visible = [name for name in self.participants if name != person] + [
+            name for name, t in self.targets.items() if t.angles is None or person in t.angles
+        ]
+        return [name for name in visible if listed is None or name in listed] + [UNFOCUSED]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expand_layout(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("layout") is None:
+            return given
+        expanded = dict(given)
+        # Validated under its own key, so that an error names its place in the file.
+        layout = _HasLayout(layout=given["layout"]).layout
+        for key, implied in zip(("participants", "targets"), layout.expand()):
+            if isinstance(stated := given.get(key, {}), dict):
+                expanded[key] = implied | {
+                    name: implied.get(name, {}) | entry if isinstance(entry, dict) else entry
+                    for name, entry in stated.items()
+                }
+        return expanded
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.participants:
+            raise ValueError("the scene has nobody in it; add `participants` or a `layout`")
+        self._check_names()
+        self._check_places()
+        return self
+
+    def _check_names(self) -> None:
+        keys = [name_key(name) for name in self.candidates]
+        for name, key in zip(self.candidates, keys):
+            if keys.count(key) > 1:
+                raise ValueError(
+                    f"the name {name!r} is taken: people, targets and the built-in "
+                    f"{UNFOCUSED!r} must all differ, so rename it"
+                )
+        for name, target in self.targets.items():
+            for person in set(target.angles or ()) - set(self.participants):
+                raise ValueError(
+                    f"targets.{name}.angles: {person!r} is not a participant; "
+                    + suggest(person, self.people)
+                )
+        for person, participant in self.participants.items():
+            possible = self.targets_of(person)
+            for name in set(participant.looks_at or ()) - set(possible):
+                why = "give it `angles` for them, or remove it from the list"
+                if name not in self.targets:
+                    why = suggest(name, [c for c in self.candidates if c != person])
+                raise ValueError(f"participants.{person}.looks_at: cannot look at {name!r}; {why}")
+            if possible == [UNFOCUSED]:
+                raise ValueError(f"{person} has nothing to look at; add a target")
+
+    def _check_places(self) -> None:
+        everything: dict[str, Participant | Target] = {**self.participants, **self.targets}
+        for (a, one), (b, other) in itertools.product(
+            self.participants.items(), everything.items()
+        ):
+            if a == b or other.position is None:
+                continue
+            distance = math.dist(one.position, other.position)
+            if distance < MIN_DISTANCE and _meet(one.present, other.present):
+                raise ValueError(
+                    f"{a} and {b} are on one spot, {list(one.position)}; "
+                    "give each its own `position`, in metres"
+                )
+            if distance > _MAX_DISTANCE:
+                raise ValueError(
+                    f"{a} and {b} are {distance:.0f} m apart; give positions in metres"
+                )
+
+
+class _HasLayout(BaseModel):
+    layout: Layout
+
+
+def _meet(ones: Spans | None, others: Spans | None) -> bool:
+    if ones is None or others is None:
+        return True
+    return any(a[0] < b[1] and b[0] < a[1] for a in ones for b in others)
