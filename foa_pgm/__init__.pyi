@@ -21,6 +21,7 @@ from .models import Likelihoods as Likelihoods
 from .models import Model as Model
 from .models import Observation as Observation
 from .models import Pairwise as Pairwise
+from .models import PerMeeting as PerMeeting
 from .models import Positive as Positive
 from .models import Probability as Probability
 from .models import Real as Real

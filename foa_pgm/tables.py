@@ -138,6 +138,7 @@ def check_glances(glances: pd.DataFrame, kind: str) -> pd.DataFrame:
 
 def _check_spans(spans: pd.DataFrame, kind: str, names: list[str]) -> pd.DataFrame:
     spans = with_columns(spans, kind, ["start", "end", *names])
+    spans = spans.astype({"start": float, "end": float})
     refuse(
         spans,
         spans["end"] < spans["start"],

@@ -1,5 +1,20 @@
+import os
+from pathlib import Path
+
 import jax
 import pytest
+
+import foa_pgm as foa
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compilation_cache(tmp_path_factory):
+    """Commands keep their compiled code here, and not in the user's cache."""
+    folder = str(tmp_path_factory.mktemp("cache"))
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = folder
+    jax.config.update("jax_compilation_cache_dir", folder)
 
 
 @pytest.fixture
@@ -14,3 +29,46 @@ def compilations():
     jax.monitoring.register_event_duration_secs_listener(listen)
     yield seen
     jax.monitoring.unregister_event_duration_listener(listen)
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("../shared/data is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def scene():
+    return foa.Scene(
+        layout={"shape": "round_table", "people": 3},
+        targets={"screen": {"position": [0, 3, 1.9], "size": [1.2, 0, 0.8], "role": "screen"}},
+    )
+
+
+@pytest.fixture(scope="session")
+def truth():
+    """The model that the test meetings are drawn from."""
+    return foa.Model(
+        foa.HeadPose(share=(0.7, 0.5), spread={"object": (5, 4)}),
+        foa.Dwell(seconds=2),
+        foa.SharedFocus(frequency=(0.55, 0.43, 0.02)),
+        foa.Speaker(pull=0.8),
+        foa.Slides(fresh=0.4, stale=0.15, seconds=15),
+    )
+
+
+@pytest.fixture(scope="session")
+def simulation(scene, truth):
+    return foa.simulate(scene, 100, seed=1, model=truth)
+
+
+@pytest.fixture(scope="session")
+def meeting(simulation):
+    return simulation.meeting()
+
+
+@pytest.fixture
+def folder(simulation, tmp_path):
+    simulation.write(tmp_path / "meeting")
+    return tmp_path / "meeting"

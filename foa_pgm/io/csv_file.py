@@ -47,26 +47,26 @@ def read_table(
     skipped, separator, header = _find_header(path, text, required)
     columns = _match_columns(path, header, [*required, *optional])
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    lines, cells = [], []
+    lines, cells, width = [], [], max(columns.values()) + 1
     try:
         for row in rows:
-            if rows.line_num > skipped and "".join(row).strip():
-                lines.append(rows.line_num)
-                cells.append(row)
+            if rows.line_num <= skipped or not "".join(row).strip():
+                continue
+            if len(row) < width:
+                raise csv.Error("fewer cells than the header")
+            if any(row[len(header) :]):
+                raise csv.Error(
+                    "more cells than the header (decimal commas need ';' between cells)"
+                )
+            lines.append(rows.line_num)
+            cells.append(row[:width])
     except csv.Error as error:
-        line = (lines or [skipped])[-1] + 1
-        raise InputError(f"{path}, line {line}: {error}; check the quotes") from None
+        line = rows.line_num if "cells" in str(error) else (lines or [skipped])[-1] + 1
+        raise InputError(f"{path}, line {line}: {error}; check its separators and quotes") from None
 
-    grid = pd.DataFrame(cells, pd.Index(lines, name="line"), dtype=object)
-    grid = grid.reindex(columns=range(max(len(header), grid.shape[1])))
-    grid.attrs["source"] = str(path)
-    refuse(
-        grid,
-        grid.iloc[:, len(header) :].fillna("").ne("").any(axis=1),
-        f"more cells than the header's {len(header)}; with decimal commas, separate cells by ';'",
-    )
-    refuse(grid, grid[max(columns.values())].isna(), "fewer cells than the header; complete it")
+    grid = pd.DataFrame(cells, pd.Index(lines, name="line"), range(width), dtype=object)
     table = grid[list(columns.values())].set_axis(list(columns), axis=1)
+    table.attrs["source"] = str(path)
     for name in columns:
         table[name] = _names(table[name]) if name in _NAMES else _numbers(table, name, separator)
     return table

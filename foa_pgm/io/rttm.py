@@ -39,10 +39,14 @@ def _turn(fields: list[str], place: str) -> tuple[str, float, float, str]:
     except ValueError:
         onset = duration = math.nan
     # A space in either name shifts the later fields.
-    whole = 8 <= len(fields) <= 10 and (len(fields) == 8 or not fields[8].isalpha())
+    whole = 8 <= len(fields) <= 10 and not any(_is_word(f) for f in fields[2:3] + fields[8:9])
     if not (whole and math.isfinite(onset) and 0 <= duration < math.inf):
         raise InputError(f"{place}: expected, with no spaces inside names: {_FORM}")
     return fields[1], onset, onset + duration, fields[7]
+
+
+def _is_word(field: str) -> bool:
+    return field.isalpha() and field not in ("A", "B", "NA")
 
 
 def rttm_text(speech: pd.DataFrame, recording: str) -> str:

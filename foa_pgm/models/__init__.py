@@ -6,7 +6,7 @@ from .head_pose import HeadPose
 from .likelihoods import Likelihoods
 from .model import Model
 from .model_file import PRESETS, load_model, save_model
-from .parameters import Learned, Positive, Probability, Real
+from .parameters import Learned, PerMeeting, Positive, Probability, Real
 from .room import Room
 from .shared_focus import SharedFocus
 from .slides import Slides
@@ -23,6 +23,7 @@ __all__ = [
     "Model",
     "Observation",
     "Pairwise",
+    "PerMeeting",
     "Positive",
     "Probability",
     "Real",

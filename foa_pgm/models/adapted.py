@@ -10,15 +10,13 @@ from ..focus import make_focus, name_targets
 from . import potentials
 from .objective import Objective
 
-_DRIFT = 4  # Standard deviations of the prior.
-
 
 class Adapted:
     """One meeting's factor graph with every parameter settled. `Model.adapt` makes one.
 
     Attributes:
         graph: The log-potentials, as `foa_pgm.inference` takes them.
-        local: What was adapted, in standard deviations of its prior.
+        local: What was adapted, such as `HeadPose_offset`.
     """
 
     def __init__(self, objective: Objective, vector: NDArray, provenance: dict) -> None:
@@ -30,11 +28,12 @@ class Adapted:
         for part, own in self._parts:
             (local,) = part.unravel(own).local
             for factor in part.active[0]:
-                for name, dims in factor.adapts.items():
-                    coords = {dim: self._bound.frames[dim].values for dim in dims}
-                    values = xr.DataArray(local[factor.key][name], coords, dims)
+                for name, spec in factor.adapts().items():
+                    coords = {dim: self._bound.frames[dim].values for dim in spec.dims}
+                    values = xr.DataArray(spec.spread * local[factor.key][name], coords, spec.dims)
                     self.local[f"{factor.key}_{name}"] = values
-                    self._warn_of_drift(f"{factor.key}'s {name}", abs(values))
+                    if abs(values).max() > spec.limit:
+                        self._warn_of_drift(f"{factor.key}'s {name}", abs(values))
 
     def decode(self) -> xr.Dataset:
         """The most probable joint path as `target`, and the marginals as `probability`."""
@@ -89,10 +88,9 @@ class Adapted:
         )
 
     def _warn_of_drift(self, what: str, size: xr.DataArray) -> None:
-        if size.max() > _DRIFT:
-            worst = size[dict(zip(size.dims, np.unravel_index(size.values.argmax(), size.shape)))]
-            where = ", ".join(str(worst[dim].item()) for dim in size.dims)
-            warn(
-                f"{self._bound.name}: {what} ({where}) drifted {worst.item():.0f} standard "
-                "deviations from the scene; check the positions, `facing` and the angles' signs"
-            )
+        worst = size[dict(zip(size.dims, np.unravel_index(size.values.argmax(), size.shape)))]
+        where = ", ".join(str(worst[dim].item()) for dim in size.dims)
+        warn(
+            f"{self._bound.name}: {what} ({where}) drifted by {worst.item():.3g} from the scene; "
+            "check the positions, `facing` and the signs of the angles"
+        )

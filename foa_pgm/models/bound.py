@@ -22,6 +22,10 @@ from .potentials import Context, Evidence, Features, Priors, Scope, Steps
 from .room import Room
 
 
+class NotFiniteInput(InputError):
+    """A factor gave NaN or +inf."""
+
+
 class Bound:
     """The inputs of each factor that applies, padded so that meetings share compiled code."""
 
@@ -91,6 +95,10 @@ class Bound:
                 f"{self.name}: at {self.frames['time'].values[error.frame]:g} s nothing is left to "
                 "look at. Check the labels and zero likelihoods there against who is `present`"
             ) from None
+        except inference.NotFiniteError as error:
+            own = [f.key for f in self.factors if not type(f).__module__.startswith("foa_pgm.")]
+            suspects = " and ".join(own) or "the model"
+            raise NotFiniteInput(f"{self.name}: {error}; check {suspects}") from None
         except inference.TooLargeError as error:
             joint = " ".join(f"--without {f.key}" for f in self.factors if isinstance(f, Joint))
             raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from ..inference import NotFiniteError
+from .bound import NotFiniteInput
 from .objective import Objective
 
 Status = Literal["converged", "capped", "decreased", "non-finite"]
@@ -79,5 +79,5 @@ def run_em(
 def _expect(objective: Objective, vector: NDArray) -> tuple[float, list]:
     try:
         return objective.expect(vector)
-    except NotFiniteError:
+    except NotFiniteInput:
         return np.nan, []

@@ -10,7 +10,7 @@ import xarray as xr
 from jax import Array
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
-from .parameters import Learned
+from .parameters import Learned, PerMeeting
 from .room import FALLBACK_ROLE, Room
 
 REGISTRY: dict[str, type["Factor"]] = {}
@@ -21,18 +21,15 @@ class Factor(BaseModel):
 
     Attributes:
         name: Needed only to tell two factors of one class apart.
-        local: While a meeting is evaluated, its own values for each entry of `adapts`.
+        local: While a meeting is evaluated, its own values for each entry of `adapts()`.
         observes: The meeting's variables that it needs. Without one of them it adds nothing.
         lookahead: Seconds of the future that its features use.
-        adapts: The dimensions of each value that is fitted afresh, with a standard normal prior,
-            to every meeting.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     observes: ClassVar[tuple[str, ...]] = ()
     lookahead: ClassVar[float] = 0.0
-    adapts: ClassVar[Mapping[str, tuple[str, ...]]] = {}
 
     name: str = Field("", pattern=r"^\w*$", repr=False)
     local: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
@@ -47,6 +44,10 @@ class Factor(BaseModel):
     @abstractmethod
     def log_potential(self, x: Any, room: Room) -> Array:
         """The log-potential of one frame, in JAX, from that frame's features `x`."""
+
+    def adapts(self) -> dict[str, PerMeeting]:
+        """What is fitted to each meeting on its own, without labels if there are none."""
+        return {}
 
     @property
     def key(self) -> str:
@@ -88,6 +89,7 @@ class Factor(BaseModel):
             name: jax.tree.map(marks[name].moved, getattr(self, name), deviation)
             for name, deviation in deviations.items()
         }
+        local = {name: self.adapts()[name].spread * value for name, value in local.items()}
         return self.model_copy(update=values | {"local": local})
 
     @model_validator(mode="before")

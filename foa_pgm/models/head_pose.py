@@ -14,7 +14,7 @@ from ..geometry import wrap
 from ..meeting import sight_lines_of
 from ..scene import UNFOCUSED
 from .factor import Observation
-from .parameters import Learned
+from .parameters import Learned, PerMeeting
 from .room import Room
 
 _UNIFORM = -np.log([360.0, 180.0])
@@ -43,7 +43,6 @@ class HeadPose(Observation):
     """
 
     observes: ClassVar = ("pan",)
-    adapts: ClassVar = {"offset": ("person", "angle"), "shift": ("person", "candidate", "angle")}
 
     share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
     spread: Annotated[dict[str, tuple[float, float]], Learned(0.5, "positive", above=1.0)] = {
@@ -51,6 +50,12 @@ class HeadPose(Observation):
     }
     offset_prior: NonNegativeFloat = 15.0
     shift_prior: NonNegativeFloat = 1.0
+
+    def adapts(self) -> dict[str, PerMeeting]:
+        return {
+            "offset": PerMeeting(("person", "angle"), self.offset_prior, limit=45),
+            "shift": PerMeeting(("person", "candidate", "angle"), self.shift_prior, limit=20),
+        }
 
     def features(self, meeting: xr.Dataset) -> Seen:
         pan = meeting["pan"]
@@ -64,8 +69,7 @@ class HeadPose(Observation):
         share = jnp.array(self.share)
         mean = share * direction
         if self.local:
-            mean += self.offset_prior * self.local["offset"][:, None]
-            mean += self.shift_prior * self.local["shift"]
+            mean += self.local["offset"][:, None] + self.local["shift"]
         return mean, jnp.sqrt(room.by_role(self.spread) ** 2 + (share * extent) ** 2)
 
     def log_potential(self, x: Seen, room: Room) -> Array:

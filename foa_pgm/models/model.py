@@ -80,6 +80,11 @@ class Model:
         dropped = [self[key].key for key in keys]
         return self._with([f for f in self.factors if f.key not in dropped], self.training)
 
+    def replace(self, key: str, **values: Any) -> "Model":
+        """The same model with other parameters or settings in one factor."""
+        new = self[key].replace(**values)
+        return self._with([new if f.key == key else f for f in self.factors], self.training)
+
     def to_dict(self) -> dict[str, Any]:
         """The contents of the model's file."""
         factors = [

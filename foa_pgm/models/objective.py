@@ -22,7 +22,8 @@ from .bound import Bound
 from .factor import Factor, Observation
 from .potentials import Priors
 
-_M_STEP_ITERATIONS = 12
+# It also stops once a step adds less than `ftol` of the gain so far.
+_M_STEP = {"maxiter": 60, "maxls": 8, "ftol": 2e-4, "maxcor": 30}
 
 
 class Deviations(NamedTuple):
@@ -73,8 +74,8 @@ class Part:
         local = [
             {
                 f.key: {
-                    name: np.zeros([meeting.frames.sizes[dim] for dim in dims])
-                    for name, dims in f.adapts.items()
+                    name: np.zeros([meeting.frames.sizes[dim] for dim in own.dims])
+                    for name, own in f.adapts().items()
                 }
                 for f in active
             }
@@ -199,11 +200,16 @@ def _counts(graph: inference.Graph, tables: bool) -> tuple[float, Priors]:
 
 
 def _climb(score: Callable[[NDArray], tuple[float, NDArray]], start: NDArray) -> NDArray:
-    def loss(vector: NDArray) -> tuple[float, NDArray]:
-        value, gradient = score(vector)
-        return vector @ vector / 2 - value, vector - gradient
-
+    """A vector at which `score` plus the log prior is no lower than at `start`."""
     if not start.size:
         return start
-    options = {"maxiter": _M_STEP_ITERATIONS, "maxls": 8, "ftol": 1e-7}
-    return minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+    baseline = score(start)[0] - start @ start / 2
+
+    def loss(vector: NDArray) -> tuple[float, NDArray]:
+        try:
+            value, gradient = score(vector)
+        except inference.NotFiniteError:
+            return np.inf, vector
+        return baseline + vector @ vector / 2 - value, vector - gradient
+
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options=_M_STEP).x

@@ -1,7 +1,7 @@
 """How a factor marks what can be learned."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -43,6 +43,20 @@ class Learned:
         if not all(low < number < high for number in jax.tree.leaves(value)):
             limit = f"above {low:g}" if high == np.inf else f"between {low:g} and {high:g}"
             raise ValueError(f"{name} must be {limit}")
+
+
+class PerMeeting(NamedTuple):
+    """Values that are fitted afresh to every meeting, with a normal prior around zero.
+
+    Attributes:
+        dims: Dimensions of the meeting, such as ("person", "angle").
+        spread: The prior's standard deviation.
+        limit: Beyond this size, the user is warned that the scene does not fit the data.
+    """
+
+    dims: tuple[str, ...]
+    spread: float
+    limit: float = np.inf
 
 
 Real = Annotated[float, Learned()]

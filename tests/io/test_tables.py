@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+import foa_pgm as foa
+from foa_pgm.io.csv_file import read_pose, read_slides
+from foa_pgm.io.files import staged
+from foa_pgm.io.rttm import read_rttm
+
+CLEAN = "time,person,pan,tilt\n61.5,Zoë,-1.5,2\n62,NA,,3\n"
+
+
+def saved(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "table").write_bytes(text.encode(encoding))
+    return tmp_path / "table"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n\n,,,,\n"),
+        "Head poses, day 1\n\n" + CLEAN.replace("time,person", "Time, PERSON"),
+        CLEAN.replace("61.5", "01:01.5").replace("62", "0:01:02"),
+        CLEAN.replace(",,", ",NaN,").replace("-1.5", '"−1,5"'),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
+    pose = read_pose(saved(tmp_path, text))
+    assert pose["person"].tolist() == ["Zoë", "NA"]
+    expected = [[61.5, -1.5, 2], [62, np.nan, 3]]
+    np.testing.assert_array_equal(pose[["time", "pan", "tilt"]], expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        (CLEAN.replace("pan", "yaw"), "line 1: no column 'pan'"),
+        (CLEAN.replace("tilt", "titl"), "did you mean 'tilt'"),
+        (CLEAN.replace("tilt", "pan"), "'pan' twice"),
+        (CLEAN.replace("-1.5", "left"), "line 2: pan 'left' is not a number"),
+        (CLEAN.replace("-1.5", "inf"), "line 2: pan 'inf' is not a number"),
+        (CLEAN.replace(".", ","), "line 2: more cells"),
+        (CLEAN.replace("61.5", '"1,234"'), "ambiguous"),
+        (CLEAN + "63,NA,1", "line 4: fewer cells"),
+        (CLEAN.replace("Zoë", '"Zoë'), "line 2.*quotes"),
+    ],
+)
+def test_a_bad_table_is_explained(tmp_path, text, message):
+    with pytest.raises(foa.InputError, match=message):
+        read_pose(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_other_encodings_are_refused(tmp_path, encoding):
+    with pytest.raises(foa.InputError, match="save it as UTF-8"):
+        read_pose(saved(tmp_path, CLEAN, encoding))
+
+
+def test_one_column_may_have_decimal_commas(tmp_path):
+    assert read_slides(saved(tmp_path, "time\n1,5\n20\n"))["time"].tolist() == [1.5, 20]
+
+
+def test_rttm_gives_durations_and_may_hold_other_records(tmp_path):
+    text = (
+        "SPKR-INFO a 1 <NA> <NA> <NA> unknown P1 <NA> <NA>\n"
+        "SPEAKER a 1 3 2 <NA> <NA> P1\n"
+        "SPEAKER b 1 7 1 <NA> <NA> P2 <NA> <NA>\n"
+    )
+    assert read_rttm(saved(tmp_path, text), "a").to_numpy().tolist() == [[3, 5, "P1"]]
+    with pytest.raises(foa.InputError, match="several recordings"):
+        read_rttm(saved(tmp_path, text), "c")
+
+
+@pytest.mark.parametrize(
+    "line", ["SPEAKER my talk 1 3 2 <NA> <NA> P1 <NA>", "SPEAKER a 1 3 2 <NA> <NA> Ann Lee"]
+)
+def test_spaces_in_rttm_names_are_refused(tmp_path, line):
+    with pytest.raises(foa.InputError, match=r"line 1.*no spaces"):
+        read_rttm(saved(tmp_path, line))
+
+
+def test_a_folder_reads_back_as_it_was_simulated(folder, meeting):
+    read = foa.read_meeting(folder)
+    assert np.allclose(read.pan, meeting.pan, atol=1e-2)
+    for name in ("label", "speaking", "since_slide", "direction"):
+        assert read[name].equals(meeting[name])
+    assert "speaking" not in foa.read_meeting(folder, speech=False)
+
+
+def test_speech_in_another_format_is_not_passed_over(folder):
+    (folder / "speech.rttm").rename(folder / "speech.vtt")
+    with pytest.raises(foa.InputError, match=r"convert it to speech\.rttm"):
+        foa.read_meeting(folder)
+
+
+def test_a_failed_write_leaves_earlier_files(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(OSError, match="full"), staged(tmp_path) as scratch:
+        (scratch / "a").write_text("new")
+        raise OSError("full")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
