@@ -1,8 +1,10 @@
 """How bad input is reported."""
 
 import difflib
+import importlib
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -22,3 +24,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
     known = list(known)
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.7)
     return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(known)}"
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a module that only an extra installs."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f'this needs {extra}; in foa_pgm\'s folder, run: pip install ".[{extra}]"'
+        ) from None

@@ -5,14 +5,9 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from .meeting import edges_of
+from .meeting import edges_of, in_room
 
 FOCUS_VERSION = 1
-
-
-def in_room(frames: xr.Dataset) -> NDArray:
-    """Whether each person is present, as (time, person)."""
-    return frames["present"].sel(candidate=frames["person"]).values
 
 
 def name_targets(frames: xr.Dataset, chosen: NDArray) -> xr.DataArray:
@@ -32,6 +27,12 @@ def make_focus(frames: xr.Dataset, chosen: NDArray, probability: NDArray) -> xr.
         },
         attrs=frames.attrs | {"version": FOCUS_VERSION},
     )
+
+
+def per_frame(focus: xr.Dataset) -> xr.Dataset:
+    """The focus with each frame's most probable target in place of the most probable path."""
+    best = focus["probability"].fillna(0).idxmax("candidate").astype(object)
+    return focus.assign(target=best.where(focus["target"] != "", "")).assign_attrs(path="per frame")
 
 
 def glances(focus: xr.Dataset | xr.DataArray) -> pd.DataFrame:

@@ -23,8 +23,8 @@ class Layout(BaseModel):
 
     shape: Shape
     people: int | tuple[str, ...] = Field(union_mode="left_to_right")
-    spacing: float = Field(0.9, gt=0)
-    across: float | None = Field(None, gt=2 * _TABLE_GAP)
+    spacing: float = Field(default=0.9, gt=0)
+    across: float | None = Field(default=None, gt=2 * _TABLE_GAP)
 
     def expand(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The participants and targets that this stands for, as a scene file gives them."""

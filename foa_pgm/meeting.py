@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from . import tables, timeline
 from .errors import InputError, warn
 from .geometry import sight_lines
+from .posteriors import add_means, as_table, checked
 from .scene import UNFOCUSED, Scene
 
 STEP = 0.04  # Seconds; finer than any model's step.
@@ -22,16 +23,18 @@ def make_meeting(
     scene: Scene,
     pose: pd.DataFrame | None = None,
     *,
+    posteriors: xr.DataArray | None = None,
     likelihoods: pd.DataFrame | None = None,
     speech: pd.DataFrame | None = None,
     slides: pd.DataFrame | None = None,
     labels: pd.DataFrame | None = None,
     name: str = "meeting",
 ) -> xr.Dataset:
-    """Align tables by time. The meeting lasts as long as its pose or likelihoods.
+    """Align tables by time. The meeting lasts as long as its pose, posteriors or likelihoods.
 
     Args:
         pose: time, person, pan; optionally tilt, confidence, gaze_pan, gaze_tilt, x, y, z.
+        posteriors: Over (time, person, pan_bin[, tilt_bin]). Without `pose`, their means serve.
         likelihoods: time, person, and a column for each target.
         speech: start, end, speaker.
         slides: time of each change.
@@ -39,7 +42,11 @@ def make_meeting(
     """
     pose = None if pose is None else tables.check_pose(pose, scene)
     likelihoods = None if likelihoods is None else tables.check_likelihoods(likelihoods, scene)
-    edges = _extent(scene, [table for table in (pose, likelihoods) if table is not None])
+    grid = None
+    if posteriors is not None:
+        posteriors = checked(posteriors)
+        grid = tables.check_samples(as_table(posteriors), "posteriors", scene)
+    edges = _extent(scene, [table for table in (pose, grid, likelihoods) if table is not None])
 
     variables = _scene_variables(scene, edges)
     if pose is not None:
@@ -67,7 +74,18 @@ def make_meeting(
         "angle": ["pan", "tilt"],
     }
     attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
-    return xr.Dataset(variables, coords, attrs)
+    meeting = xr.Dataset(variables, coords, attrs)
+    if posteriors is not None and grid is not None:
+        values = _by_person(grid, list(grid.columns[2:]), scene, edges).astype(np.float32)
+        meeting["pose_posterior"] = (
+            posteriors.dims,
+            values.reshape(*values.shape[:2], *posteriors.shape[2:]),
+        )
+        meeting = meeting.assign_coords(
+            {dim: posteriors[dim].values for dim in posteriors.dims[2:]}
+        )
+        return add_means(meeting) if pose is None else meeting
+    return meeting
 
 
 def resample(meeting: xr.Dataset, step: float) -> xr.Dataset:
@@ -91,6 +109,17 @@ def edges_of(data: xr.Dataset | xr.DataArray) -> NDArray:
     if not data.sizes.get("time"):
         raise InputError("the meeting has no frames; select a stretch of time that it covers")
     return np.append(data["time"].values, data["end"].values[-1])
+
+
+def in_room(meeting: xr.Dataset) -> NDArray:
+    """Whether each person is present, as (time, person)."""
+    return meeting["present"].sel(candidate=meeting["person"]).values
+
+
+def possible_targets(meeting: xr.Dataset) -> NDArray:
+    """(time, person, candidate): what is allowed and present. The absent are `unfocused`."""
+    there = meeting["present"].values[:, None] & in_room(meeting)[..., None]
+    return meeting["allowed"].values & (there | (meeting["role"].values == UNFOCUSED))
 
 
 def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
@@ -124,7 +153,7 @@ def _tracks(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, NDArray, N
 
 def _extent(scene: Scene, observations: list[pd.DataFrame]) -> NDArray:
     if not observations:
-        raise InputError("a meeting needs pose or likelihoods")
+        raise InputError("a meeting needs pose, posteriors or likelihoods")
     tracks = [track for table in observations for track in _tracks(table)]
     sources = " and ".join(map(tables.source, observations))
     seen = {name for name, rows, *_ in tracks if rows.iloc[:, 2:].notna().any(axis=None)}

@@ -109,7 +109,7 @@ class Scene(_Declaration):
     """Participants and targets. A `layout` fills both in, and entries given beside it win."""
 
     version: Annotated[int, AfterValidator(_check_version)] = SCENE_VERSION
-    layout: Layout | None = Field(None, exclude=True)
+    layout: Layout | None = Field(default=None, exclude=True)
     participants: dict[Name, Participant] = Field(default_factory=dict, max_length=1000)
     targets: dict[Name, Target] = Field(default_factory=dict, max_length=1000)
 

@@ -55,7 +55,7 @@ def with_known_names(table: pd.DataFrame, column: str, known: list[str], of: str
 
 
 def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
-    pose = _check_samples(pose, "pose", scene)
+    pose = check_samples(pose, "pose", scene)
     if "pan" not in pose or pose["pan"].isna().all():
         raise InputError(f"{source(pose)} has no value of pan; give head angles in degrees")
     pose = pose[["time", "person", *(c for c in POSE_VALUES if c in pose)]]
@@ -77,7 +77,7 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     """One column for each candidate; a row gives all of its person's targets, or none."""
-    table = _check_samples(table, "likelihoods", scene)
+    table = check_samples(table, "likelihoods", scene)
     for column in set(table) - {"time", "person", *scene.candidates}:
         raise InputError(
             f"{source(table)}: column {column!r} is not in the scene; "
@@ -150,7 +150,7 @@ def _check_spans(spans: pd.DataFrame, kind: str, names: list[str]) -> pd.DataFra
     return spans[spans["end"] > spans["start"]]
 
 
-def _check_samples(table: pd.DataFrame, kind: str, scene: Scene) -> pd.DataFrame:
+def check_samples(table: pd.DataFrame, kind: str, scene: Scene) -> pd.DataFrame:
     table = with_columns(table, kind, ["time", "person"])
     if table.empty:
         raise InputError(f"{source(table)} has no rows; add one for each time and person")

@@ -42,6 +42,18 @@ class Scores:
         return self._right().groupby("person").sum() / self.seconds.groupby("person").sum()
 
     @property
+    def macro_f1(self) -> float:
+        """The mean F1 of the targets that were labelled."""
+        return float(self.by_target.query("seconds > 0")["f1"].mean())
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's κ: agreement beyond what the two sets of shares would give by chance."""
+        shares = self.confusion / self.seconds.sum()
+        chance = (shares.sum(axis=1) * shares.sum()).sum()
+        return float((self.accuracy - chance) / (1 - chance)) if chance < 1 else np.nan
+
+    @property
     def by_target(self) -> pd.DataFrame:
         """Labelled seconds, precision, recall and F1."""
         table = self.confusion

@@ -6,10 +6,12 @@ import warnings
 import typer
 
 from ..errors import FoaWarning, InputError
+from .compare import compare
 from .console import complain
 from .decode import decode
 from .demo import demo
 from .fit import fit
+from .gaze import gaze
 from .init import init
 from .score import score
 
@@ -19,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, init, decode, fit, score):
+for command in (demo, init, decode, fit, score, compare, gaze):
     app.command()(command)
 
 

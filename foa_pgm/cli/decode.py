@@ -17,10 +17,14 @@ def decode(
     model: options.ModelName = "default",
     clamp: Annotated[bool, typer.Option("--clamp", help="Hold the focus to the labels.")] = False,
     adapt: Annotated[bool, typer.Option(help="Adapt the head model to each meeting.")] = True,
+    per_frame: Annotated[
+        bool, typer.Option("--per-frame", help="Each frame's most probable target, not Viterbi.")
+    ] = False,
     without: options.Without = None,
     plugins: options.Plugins = None,
     scene: options.SceneFile = None,
     pose: options.PoseFile = None,
+    posteriors: options.PosteriorsFile = None,
     likelihoods: options.LikelihoodsFile = None,
     speech: options.SpeechFile = None,
     slides: options.SlidesFile = None,
@@ -33,6 +37,7 @@ def decode(
         folders,
         scene=scene,
         pose=pose,
+        posteriors=posteriors,
         likelihoods=likelihoods,
         speech=speech,
         slides=slides,
@@ -51,6 +56,7 @@ def decode(
                 meeting,
                 adapt=adapt,
                 clamp=clamp,
+                per_frame=per_frame,
                 progress=lambda step, _, name=name: show(f"{name}: adapting, iteration {step}"),  # type: ignore[misc]
             )
             write_results(focus, meeting, out / name if len(meetings) > 1 else out)

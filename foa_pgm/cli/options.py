@@ -35,6 +35,7 @@ Plugins = Annotated[
 ]
 SceneFile = Annotated[Path | None, _elsewhere("The scene")]
 PoseFile = Annotated[Path | None, _elsewhere("Head poses")]
+PosteriorsFile = Annotated[Path | None, _elsewhere("Pose posteriors")]
 LikelihoodsFile = Annotated[Path | None, _elsewhere("Likelihoods for each target")]
 SpeechFile = Annotated[Path | None, _elsewhere("Speech in RTTM")]
 SlidesFile = Annotated[Path | None, _elsewhere("Slide changes")]

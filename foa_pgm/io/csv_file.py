@@ -11,10 +11,10 @@ import pandas as pd
 
 from ..errors import InputError, warn
 from ..scene import name_key
-from ..tables import POSE_VALUES, refuse
+from ..tables import POSE_VALUES, refuse, with_columns
 from .files import PathLike, read_text
 
-_NAMES = ("person", "target")
+_NAMES = ("person", "target", "meeting", "group")
 _TIMES = ("time", "start", "end")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 _CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d*)?)$"
@@ -38,10 +38,18 @@ def read_likelihoods(path: PathLike, candidates: Sequence[str]) -> pd.DataFrame:
     return read_table(path, ["time", "person"], candidates)
 
 
+def read_groups(path: PathLike) -> dict[str, str]:
+    """The group of each meeting, by the name of its folder."""
+    table = with_columns(read_table(path, ["meeting", "group"]), "groups", ["meeting", "group"])
+    table = table.assign(meeting=[Path(name).name for name in table["meeting"]]).drop_duplicates()
+    refuse(table, table.duplicated("meeting"), "the meeting already has another group; keep one")
+    return dict(zip(table["meeting"], table["group"]))
+
+
 def read_table(
     path: PathLike, required: Sequence[str], optional: Sequence[str] = ()
 ) -> pd.DataFrame:
-    """The named columns, indexed by line. All but `person` and `target` are numbers."""
+    """The named columns, indexed by line. All but names are numbers."""
     path = Path(path)
     text = read_text(path)
     skipped, separator, header = _find_header(path, text, required)

@@ -11,12 +11,14 @@ from ..meeting import make_meeting
 from ..scene import Scene
 from . import csv_file
 from .files import PathLike, fingerprint
+from .posterior_file import read_posteriors
 from .rttm import read_rttm
 from .scene_file import read_scene
 
 _SUFFIXES = {
     "scene": (".yaml", ".yml"),
     "pose": (".csv",),
+    "posteriors": (".nc",),
     "likelihoods": (".csv",),
     "speech": (".rttm",),
     "slides": (".csv",),
@@ -30,6 +32,7 @@ def read_meeting(
     *,
     scene: Scene | PathLike | None = None,
     pose: Source = None,
+    posteriors: Source = None,
     likelihoods: Source = None,
     speech: Source = None,
     slides: Source = None,
@@ -42,6 +45,7 @@ def read_meeting(
     given: dict[str, Any] = {
         "scene": False if isinstance(scene, Scene) else scene,
         "pose": pose,
+        "posteriors": posteriors,
         "likelihoods": likelihoods,
         "speech": speech,
         "slides": slides,
@@ -57,12 +61,13 @@ def read_meeting(
         if "scene" not in paths:
             raise InputError(f"{where} has no scene.yaml; `foa init` writes one to edit")
         scene = read_scene(paths["scene"])
-    if not (observed := paths.get("pose") or paths.get("likelihoods")):
+    if not (observed := paths.get("pose") or paths.get("posteriors") or paths.get("likelihoods")):
         raise InputError(f"{where} has no pose.csv; add one with the columns time,person,pan,tilt")
 
     name = folder.resolve().name if folder else observed.stem
     readers: dict[str, Any] = {
         "pose": csv_file.read_pose,
+        "posteriors": read_posteriors,
         "likelihoods": lambda path: csv_file.read_likelihoods(path, scene.candidates),
         "speech": lambda path: read_rttm(path, name),
         "slides": csv_file.read_slides,

@@ -16,12 +16,13 @@ class Adapted:
 
     Attributes:
         graph: The log-potentials, as `foa_pgm.inference` takes them.
-        local: What was adapted, such as `HeadPose_offset`.
+        deviations: What was adapted, as EM holds it.
+        local: The same by name, such as `HeadPose_offset`.
     """
 
     def __init__(self, objective: Objective, vector: NDArray, provenance: dict) -> None:
         (self._bound,), self._provenance = objective.meetings, provenance
-        self._parts = objective.parts(vector)
+        self.deviations, self._parts = vector, objective.parts(vector)
         with self._bound.explaining():
             self.graph, self._log_z = objective.graph(vector, 0)
         self.local = xr.Dataset()
@@ -35,12 +36,20 @@ class Adapted:
                     if abs(values).max() > spec.limit:
                         self._warn_of_drift(f"{factor.key}'s {name}", abs(values))
 
+    @property
+    def targets(self) -> dict[str, list[str]]:
+        """The name in each of a person's slots in `graph`."""
+        frames, room = self._bound.frames, self._bound.room
+        return {
+            str(person): [str(name) for name in frames["candidate"].values[slots[filled]]]
+            for person, slots, filled in zip(frames["person"].values, room.slots, room.filled)
+        }
+
     def decode(self) -> xr.Dataset:
         """The most probable joint path as `target`, and the marginals as `probability`."""
         with self._bound.explaining():
-            return self._focus(
-                inference.viterbi(*self.graph).path, inference.marginals(*self.graph)
-            )
+            best, result = inference.viterbi(*self.graph), inference.marginals(*self.graph)
+        return self._focus(best.path, result).assign_attrs(path="Viterbi")
 
     def filter(self) -> xr.Dataset:
         """Probabilities given only the frames so far, and the most probable target of each."""

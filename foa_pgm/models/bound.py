@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import jax
@@ -12,10 +13,8 @@ from numpy.typing import NDArray
 
 from .. import inference
 from ..errors import InputError, suggest
-from ..focus import in_room
 from ..inference import pad_to_bucket
-from ..meeting import edges_of, resample
-from ..scene import UNFOCUSED
+from ..meeting import edges_of, in_room, possible_targets
 from ..timeline import frame_of, middles
 from .factor import Factor, Joint, Observation, Transition, Unary
 from .potentials import Context, Evidence, Features, Priors, Scope, Steps
@@ -30,19 +29,16 @@ class Bound:
     """The inputs of each factor that applies, padded so that meetings share compiled code."""
 
     def __init__(
-        self, factors: Sequence[Factor], meeting: xr.Dataset, step: float, per_step: bool
+        self, factors: Sequence[Factor], frames: xr.Dataset, step: float, per_step: bool
     ) -> None:
-        self.name = meeting.attrs.get("name", "meeting")
-        self.frames = resample(meeting, step)
+        self.name, self.frames = frames.attrs.get("name", "meeting"), frames
         self.length = self.frames.sizes["time"]
         self.room = Room.of(self.frames, step)
-        self.factors = [f for f in factors if f.applies_to(meeting)]
+        self.factors = [f for f in factors if f.applies_to(frames)]
         self._check_evidence(factors)
         self.coupled = any(isinstance(factor, Joint) for factor in self.factors)
         self._check_memory(tables=1)
 
-        # Labels never reach a factor, so none can leak into what is scored.
-        self._unlabelled = self.frames.drop_vars("label", errors="ignore")
         observed = jax.tree.map(pad_to_bucket, self._features(Observation))
         rows = pad_to_bucket(np.arange(self.length))
         self.evidence = jax.device_put(Evidence(self.room, observed, rows))
@@ -107,9 +103,11 @@ class Bound:
             ) from None
 
     def _check_evidence(self, factors: Sequence[Factor]) -> None:
-        wanted = [f for f in factors if isinstance(f, Observation)]
-        if wanted and not any(isinstance(f, Observation) for f in self.factors):
-            needs = " or ".join(" and ".join(f.observes) for f in wanted)
+        wanted: list[Factor] = [f for f in factors if isinstance(f, Observation)]
+        wanted = wanted or [f for f in factors if f.observes]
+        if wanted and not any(f.applies_to(self.frames) for f in wanted):
+            absent = (name for f in wanted for name in f.observes if name not in self.frames)
+            needs = " or ".join(dict.fromkeys(absent))
             raise InputError(f"{self.name} has no {needs}, which the model observes; use another")
 
     def _check_memory(self, tables: int) -> None:
@@ -127,16 +125,16 @@ class Bound:
                 raise ValueError(f"{factor.key}.features gave NaN; replace missing values there")
             return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
 
-        return {
-            f.key: jax.tree.map(lambda leaf, f=f: checked(f, leaf), f.features(self._unlabelled))
-            for f in self.factors
-            if isinstance(f, kind)
-        }
+        def of(factor: Factor) -> Any:
+            # Labels must not leak into what is scored, so a factor sees them only by saying so.
+            hidden = {"label"} - set(factor.observes)
+            features = factor.features(self.frames.drop_vars(hidden, errors="ignore"))
+            return jax.tree.map(partial(checked, factor), features)
+
+        return {factor.key: of(factor) for factor in self.factors if isinstance(factor, kind)}
 
     def _context(self, per_step: bool) -> Context:
-        unfocused = self.room.has_role(UNFOCUSED)[self.room.slots]
-        there = self.frames["present"].values[:, self.room.slots] & in_room(self.frames)[..., None]
-        present = self.room.filled & (there | unfocused)
+        present = np.take_along_axis(possible_targets(self.frames), self.room.slots[None], axis=2)
 
         unary, unary_code, first = _scope(self._features(Unary), present)
         transition, self._transition_code, _ = _scope(self._features(Transition), present[:, :0])

@@ -1,7 +1,7 @@
 """The kinds of factor. docs/factors.md shows how to write one."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import jax
@@ -24,14 +24,18 @@ class Factor(BaseModel):
         local: While a meeting is evaluated, its own values for each entry of `adapts()`.
         observes: The meeting's variables that it needs. Without one of them it adds nothing.
         lookahead: Seconds of the future that its features use.
+        trained: The fields that `learn` sets.
+        storable: Whether a model file can hold its fields.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     observes: ClassVar[tuple[str, ...]] = ()
     lookahead: ClassVar[float] = 0.0
+    trained: ClassVar[tuple[str, ...]] = ()
+    storable: ClassVar[bool] = True
 
-    name: str = Field("", pattern=r"^\w*$", repr=False)
+    name: str = Field(default="", pattern=r"^\w*$", repr=False)
     local: dict[str, Any] = Field(default_factory=dict, exclude=True, repr=False)
 
     def features(self, meeting: xr.Dataset) -> Any:
@@ -48,6 +52,15 @@ class Factor(BaseModel):
     def adapts(self) -> dict[str, PerMeeting]:
         """What is fitted to each meeting on its own, without labels if there are none."""
         return {}
+
+    def learn(self, meetings: Sequence[xr.Dataset]) -> Self:
+        """A copy with its `trained` fields set from meetings at the model's step, before EM."""
+        return self
+
+    def untrained(self) -> Self:
+        """A copy with the same settings, and the class's own values for all that is learned."""
+        forgotten = {*self.learned(), *self.trained}
+        return type(self)(**{name: value for name, value in self if name not in forgotten})
 
     @property
     def key(self) -> str:
@@ -123,7 +136,9 @@ class Factor(BaseModel):
             return cls.model_construct(**settings, **children[0])
 
         jax.tree_util.register_pytree_node(cls, flatten, unflatten)
-        if not getattr(cls.log_potential, "__isabstractmethod__", False):
+        if not cls.__name__.startswith("_") and not getattr(
+            cls.log_potential, "__isabstractmethod__", False
+        ):
             REGISTRY[cls.__name__] = cls
 
 

@@ -17,7 +17,7 @@ from .factor import Observation
 from .parameters import Learned, PerMeeting
 from .room import Room
 
-_UNIFORM = -np.log([360.0, 180.0])
+UNIFORM = -np.log([360.0, 180.0])
 
 
 class Seen(NamedTuple):
@@ -43,6 +43,7 @@ class HeadPose(Observation):
     """
 
     observes: ClassVar = ("pan",)
+    angles: ClassVar[tuple[str, str]] = ("pan", "tilt")
 
     share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
     spread: Annotated[dict[str, tuple[float, float]], Learned(0.5, "positive", above=1.0)] = {
@@ -58,8 +59,8 @@ class HeadPose(Observation):
         }
 
     def features(self, meeting: xr.Dataset) -> Seen:
-        pan = meeting["pan"]
-        pose = np.stack([pan, meeting.get("tilt", pan * np.nan)], axis=-1)
+        pan = meeting[self.angles[0]]
+        pose = np.stack([pan, meeting.get(self.angles[1], pan * np.nan)], axis=-1)
         confidence = meeting.get("confidence", xr.ones_like(pan)).fillna(1).values
         weight = np.isfinite(pose) * confidence[..., None]
         return Seen(np.where(weight > 0, pose, 0), weight, *sight_lines_of(meeting))
@@ -75,5 +76,5 @@ class HeadPose(Observation):
     def log_potential(self, x: Seen, room: Room) -> Array:
         mean, deviation = self.normal(x.direction, x.extent, room)
         density = norm.logpdf(wrap(x.pose[:, None] - mean), scale=deviation)
-        density = jnp.where(room.has_role(UNFOCUSED)[:, None], _UNIFORM, density)
+        density = jnp.where(room.has_role(UNFOCUSED)[:, None], UNIFORM, density)
         return (x.weight[:, None] * density).sum(-1)

@@ -7,7 +7,9 @@ from typing import Any, Literal, get_args
 
 import xarray as xr
 
+from .. import focus
 from ..errors import InputError, suggest, warn
+from ..meeting import resample
 from .adapted import Adapted
 from .bound import Bound
 from .em import Convergence, Progress, run_em
@@ -68,8 +70,10 @@ class Model:
         lines = [f"Model: frames of {self.step:g} s, normalised by {self.normalise}"]
         for factor in self.factors:
             lines.append(f"  {factor.key}")
-            for name, value in factor.model_dump(exclude={"name"}).items():
-                note = "" if name in factor.learned() else "  (setting)"
+            for name, value in factor:
+                if name in ("name", "local"):
+                    continue
+                note = "" if name in (*factor.learned(), *factor.trained) else "  (setting)"
                 lines.append(f"    {name}: {_show(value)}{note}")
         if self.training:
             lines.append(f"Fitted on {len(self.training.meetings)} meetings; {self.training}")
@@ -84,6 +88,10 @@ class Model:
         """The same model with other parameters or settings in one factor."""
         new = self[key].replace(**values)
         return self._with([new if f.key == key else f for f in self.factors], self.training)
+
+    def untrained(self) -> "Model":
+        """The same factors and settings, without anything that a fit has learned."""
+        return self._with([f.untrained() for f in self.factors], None) if self.training else self
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of the model's file."""
@@ -101,7 +109,7 @@ class Model:
         *,
         freeze: str | Iterable[str] = (),
         iterations: int = 100,
-        tolerance: float = 0.002,
+        tolerance: float = 0.01,
         progress: Progress | None = None,
     ) -> "Model":
         """A new model, learned by EM from this one's values and whatever labels there are.
@@ -114,10 +122,14 @@ class Model:
         meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
         if not meetings:
             raise InputError("fitting needs at least one meeting")
-        bound = [self._bind(meeting) for meeting in meetings]
-        roles = {role for one in bound for role in one.room.roles}
+        frames = [resample(meeting, self.step) for meeting in meetings]
+        roles = {str(role) for one in frames for role in one["role"].values}
         free = self._free([freeze] if isinstance(freeze, str) else freeze)
         factors = [factor.with_roles(roles, free) for factor in self.factors]
+        for index, factor in enumerate(factors):
+            if any(f"{factor.key}.{name}" in free for name in factor.trained):
+                factors[index] = factor.learn([one for one in frames if factor.applies_to(one)])
+        bound = [self._bind(factors, one) for one in frames]
         clamps = [b.clamp(b.frames["label"]) if "label" in b.frames else 0.0 for b in bound]
         objective = Objective(factors, free, bound, clamps)
         vector, ending = run_em(objective, iterations, tolerance, progress)
@@ -148,9 +160,12 @@ class Model:
             clamp: Hold the focus to the meeting's labels. Otherwise they are not looked at.
             iterations: 0 adapts nothing.
         """
-        bound = self._bind(meeting)
+        frames = resample(meeting, self.step)
         if clamp and "label" not in meeting:
-            raise InputError(f"{bound.name} has no labels to clamp; add labels.csv")
+            raise InputError(f"{meeting.attrs.get('name')} has no labels to clamp; add labels.csv")
+        bound = self._bind(
+            self.factors, frames.assign(clamped=frames["label"]) if clamp else frames
+        )
         if self.training and (new := sorted(set(bound.room.roles) - set(self.training.roles))):
             warn(
                 f"{bound.name}: the model was not trained on the role {', '.join(new)}, "
@@ -179,24 +194,43 @@ class Model:
         *,
         adapt: bool = True,
         clamp: bool = False,
+        per_frame: bool = False,
         progress: Progress | None = None,
     ) -> xr.Dataset:
-        """Who looks at what: `target` (time, person), `probability` (time, person, candidate)."""
+        """Who looks at what: `target` (time, person), `probability` (time, person, candidate).
+
+        Args:
+            per_frame: Give each frame's most probable target, not the most probable path.
+        """
         limit: dict[str, Any] = {} if adapt else {"iterations": 0}
-        return self.adapt(meeting, clamp=clamp, progress=progress, **limit).decode()
+        result = self.adapt(meeting, clamp=clamp, progress=progress, **limit).decode()
+        return focus.per_frame(result) if per_frame else result
 
     def score(self, meeting: xr.Dataset, labelling: xr.DataArray | xr.Dataset) -> float:
         """log P(labelling, observations), after adapting as `decode` does. See `Adapted.score`."""
         return self.adapt(meeting).score(labelling)
 
+    def held_out_likelihood(self, meeting: xr.Dataset) -> tuple[float, float]:
+        """log p(second half | first half), adapting on the first alone, and its person-seconds."""
+        frames = resample(meeting, self.step)
+        half = max(1, frames.sizes["time"] // 2)
+        first = self.adapt(frames.isel(time=slice(half)))
+        whole = Objective(self.factors, set(), [self._bind(self.factors, frames)], [0.0])
+        gain = Adapted(whole, first.deviations, {}).log_likelihood() - first.log_likelihood()
+        return gain, (frames.sizes["time"] - half) * self.step * frames.sizes["person"]
+
     def _with(self, factors: Sequence[Factor], training: Training | None) -> "Model":
         return Model(*factors, step=self.step, normalise=self.normalise, training=training)
 
-    def _bind(self, meeting: xr.Dataset) -> Bound:
-        return Bound(self.factors, meeting, self.step, per_step=self.normalise == "step")
+    def _bind(self, factors: Sequence[Factor], frames: xr.Dataset) -> Bound:
+        return Bound(factors, frames, self.step, per_step=self.normalise == "step")
 
     def _free(self, freeze: Iterable[str]) -> set[str]:
-        free = [f"{factor.key}.{name}" for factor in self.factors for name in factor.learned()]
+        free = [
+            f"{factor.key}.{name}"
+            for factor in self.factors
+            for name in (*factor.learned(), *factor.trained)
+        ]
         known, frozen = [factor.key for factor in self.factors] + free, set(freeze)
         for name in frozen - set(known):
             raise InputError(f"cannot freeze {name!r}; {suggest(name, known)}")
@@ -214,4 +248,10 @@ def _show(value: Any) -> str:
         return ", ".join(f"{key} {_show(entry)}" for key, entry in value.items())
     if isinstance(value, tuple | list):
         return f"({', '.join(map(_show, value))})"
-    return f"{value:.3g}" if isinstance(value, float) else str(value)
+    return (
+        f"{value:.3g}"
+        if isinstance(value, float)
+        else value
+        if isinstance(value, str)
+        else repr(value)
+    )

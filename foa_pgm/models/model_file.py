@@ -12,8 +12,7 @@ from ..io.yaml_file import YamlFile
 from .factor import REGISTRY, Factor
 from .model import MODEL_VERSION, Model, Normalise, Training
 
-_FOLDER = Path(__file__).parent / "presets"
-PRESETS = {"default": _FOLDER / "iohmm.yaml", "iohmm": _FOLDER / "iohmm.yaml"}
+PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("presets/*.yaml"))}
 
 
 class _Contents(BaseModel):
@@ -50,6 +49,9 @@ def load_model(source: PathLike = "default") -> Model:
 
 
 def save_model(model: Model, path: PathLike, comment: str = "") -> None:
+    for factor in model.factors:
+        if not factor.storable:
+            raise InputError(f"{factor.key} holds Python objects, which a model file cannot")
     head = "".join(f"# {line}\n" for line in comment.splitlines())
     body = yaml.safe_dump(
         model.to_dict(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=100

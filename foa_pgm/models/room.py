@@ -26,6 +26,7 @@ class Room:
         own: (K,): each person's own index among the candidates.
         slots: (K, M): the candidate in each of a person's slots, which inference works on.
         filled: (K, M): the slots that are not padding.
+        fixed: The meeting's numbers that do not vary with time, such as `direction`.
         roles: Each candidate's role.
         step: Seconds in a frame.
     """
@@ -34,6 +35,7 @@ class Room:
     own: NDArray
     slots: NDArray
     filled: NDArray
+    fixed: dict[str, NDArray]
     roles: tuple[str, ...] = field(metadata={"static": True})
     step: float = field(metadata={"static": True})
 
@@ -43,7 +45,12 @@ class Room:
         slots = np.argsort(~allowed, axis=1, kind="stable")[:, : allowed.sum(1).max()]
         own = meeting.indexes["candidate"].get_indexer(meeting["person"].values)
         roles = tuple(map(str, meeting["role"].values))
-        return cls(allowed, own, slots, np.take_along_axis(allowed, slots, 1), roles, step)
+        fixed = {
+            str(name): variable.values
+            for name, variable in meeting.variables.items()
+            if "time" not in variable.dims and variable.dtype.kind in "fiub"
+        }
+        return cls(allowed, own, slots, np.take_along_axis(allowed, slots, 1), fixed, roles, step)
 
     def has_role(self, role: str) -> NDArray:
         """(C,): which candidates have this role."""

@@ -1,0 +1,86 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import options
+from .console import progress_bar
+
+
+def compare(
+    folders: options.Folders = None,
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model", "-m", help="A preset or model file. Repeatable; first is the base."
+        ),
+    ] = None,
+    out: Annotated[
+        Path, typer.Option("--out", "-o", help="The folder for the tables and the plot.")
+    ] = Path("comparison"),
+    groups: Annotated[
+        Path | None,
+        typer.Option(help="A table of meeting,group. Meetings that share people share a group."),
+    ] = None,
+    group_by: Annotated[
+        str | None,
+        typer.Option(help=r"Or a pattern that finds the group in each folder's name, as 'IS\d+'."),
+    ] = None,
+    refit: Annotated[bool, typer.Option(help="Refit each fold from untrained values.")] = True,
+    ablate: Annotated[bool, typer.Option("--ablate", help="Also leave out each factor.")] = False,
+    plugins: options.Plugins = None,
+    scene: options.SceneFile = None,
+) -> None:
+    """Cross-validate models, and write comparison.csv, by_meeting.csv and comparison.png."""
+    from ..analysis import comparison
+    from ..io.files import staged
+    from ..report.comparison import plot_comparison
+
+    if not models:
+        raise InputError("name the models to compare, as in -m iohmm -m default")
+    loaded = {name: options.open_model(name, None, plugins) for name in models}
+    meetings = options.open_meetings(folders, scene=scene)
+    declared = _groups([meeting.attrs["name"] for meeting in meetings], groups, group_by)
+    with progress_bar("Comparing", 1) as show:
+        result = comparison.compare(
+            meetings,
+            loaded,
+            groups=declared,
+            refit=refit,
+            ablate=ablate,
+            progress=lambda note, done, total: show(note, done / total),
+        )
+    print(result)
+    with staged(out) as scratch:
+        for name, table in (
+            ("comparison", result.table.reset_index()),
+            ("by_meeting", result.by_meeting),
+        ):
+            # A leading apostrophe keeps a spreadsheet from running a name as a formula.
+            safe = table.replace(r"^([=+\-@])", r"'\1", regex=True)
+            safe.round(4).to_csv(scratch / f"{name}.csv", index=False)
+        plot_comparison(result.table).savefig(scratch / "comparison.png")
+    print(f"Wrote comparison.csv, by_meeting.csv and comparison.png in {out}")
+
+
+def _groups(names: list[str], file: Path | None, pattern: str | None) -> list[str] | None:
+    from ..io.csv_file import read_groups
+
+    if file and pattern:
+        raise InputError("give either --groups or --group-by")
+    if file:
+        found = read_groups(file)
+    elif pattern:
+        try:
+            found = {name: match[0] for name in names if (match := re.search(pattern, name))}
+        except re.error as error:
+            raise InputError(f"--group-by {pattern} is not a regular expression: {error}") from None
+    else:
+        return None
+    if missing := [name for name in names if name not in found]:
+        raise InputError(
+            f"{file or pattern} gives no group for {missing[0]}; every meeting needs one"
+        )
+    return [found[name] for name in names]

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+
+
+def gaze(
+    folder: Annotated[Path, typer.Argument(metavar="MEETING", help="With gaze_pan in pose.csv.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", help="A new file for labels made from gaze.")
+    ] = None,
+) -> None:
+    """From eye-tracker data: the head's share of gaze, and labels of who is looked at."""
+    from ..analysis.gaze import head_share, labels_from_gaze
+    from ..io.files import write_text
+    from ..io.folder import read_meeting
+
+    if out and out.exists():
+        raise InputError(f"{out} is already there; name a new file")
+    meeting = read_meeting(folder, labels=False)
+    print(head_share(meeting).round(3).to_string())
+    if out:
+        write_text(out, labels_from_gaze(meeting).to_csv(index=False, lineterminator="\n"))
+        print(f"Wrote {out}")

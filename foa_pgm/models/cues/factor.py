@@ -1,0 +1,106 @@
+"""Every cue at once, weighed by networks."""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+import xarray as xr
+from jax import Array
+from numpy.typing import NDArray
+from pydantic import Field
+
+from ...errors import InputError, warn
+from ..factor import Observation
+from ..network import Examples, Network
+from ..room import Room
+from ..streams import Streams
+from .describe import Cue, Description
+from .head import normalised
+
+_HIDDEN, _STEPS = 32, 2500
+_THINNED = 0.8  # Seconds between the frames that are trained on.
+_OFFSET_LIMIT = 45
+
+
+class Cues(Observation):
+    """P(focus | pose, speech, slides and the others' focus, before and after now).
+
+    A first guess comes from each head's offset and gain, fitted without labels. In each pass a
+    network improves on the guess, and the heads are fitted again.
+
+    Attributes:
+        rehearsals: Simulated re-enactments of the training meetings, for each pass.
+        without: Kinds of cue to hide from the networks, for ablations.
+    """
+
+    density: ClassVar = False
+    lookahead: ClassVar = math.inf
+    trained: ClassVar = ("networks",)
+
+    passes: int = Field(default=2, ge=1, le=4)
+    rehearsals: int = Field(default=48, ge=0, le=1000)
+    without: tuple[Cue, ...] = ()
+    networks: tuple[Network, ...] = ()
+
+    def features(self, meeting: xr.Dataset) -> NDArray:
+        if len(self.networks) != self.passes:
+            raise InputError(f"{self.key} is not trained; fit it on meetings with labels")
+        description = Description(Streams.of(meeting, labels="clamped"), self.without)
+        belief = _beliefs(description, self.networks)[-1]
+        for head, person, own in zip(
+            description.heads, meeting["person"].values, belief.swapaxes(0, 1)
+        ):
+            if (offset := np.abs(head.fit(own).offset).max()) > _OFFSET_LIMIT:
+                warn(
+                    f"{meeting.attrs.get('name')}: {person}'s pose is {offset:.0f}° off the scene; "
+                    "check the positions, `facing` and the signs of the angles"
+                )
+        return np.log(belief.clip(1e-6))
+
+    def log_potential(self, log_probability: Array, room: Room) -> Array:
+        return log_probability
+
+    def learn(self, meetings: Sequence[xr.Dataset]) -> Self:
+        from .rehearsal import rehearse  # Its filters are slow to import.
+
+        real = [streams for streams in map(Streams.of, meetings) if (streams.label >= 0).any()]
+        if not real:
+            return self
+        labelled = normalised(np.array([(streams.label >= 0).sum() for streams in real]))
+        networks: list[Network] = []
+        for number in range(self.passes):
+            random = np.random.default_rng(number)
+            sources = random.choice(len(real), self.rehearsals, p=labelled)
+            acted = [rehearse(real[source], random) for source in sources]
+            examples = [e for s in (*real, *acted) for e in self._examples(s, networks, random)]
+            start = self.networks[number] if number < len(self.networks) else None
+            pooled = Examples.pooled(examples)
+            networks.append(
+                Network.trained(pooled, hidden=_HIDDEN, steps=_STEPS, decay=1.0, start=start)
+            )
+        return self.replace(networks=networks)
+
+    def _examples(
+        self, streams: Streams, networks: Sequence[Network], random: np.random.Generator
+    ) -> list[Examples]:
+        description = Description(streams._replace(label=streams.label * 0 - 1), self.without)
+        beliefs, examples = _beliefs(description, networks), []
+        for person, label in enumerate(streams.label.T):
+            frames = random.permutation(np.flatnonzero(label >= 0))
+            frames = np.sort(frames[: math.ceil(len(frames) * streams.step / _THINNED)])
+            inputs = description.inputs(person, beliefs, frames).astype(np.float16, order="C")
+            examples.append(Examples(inputs, streams.allowed[frames, person], label[frames]))
+        return examples
+
+
+def _beliefs(description: Description, networks: Sequence[Network]) -> list[NDArray]:
+    """The first guess, and the belief after each network."""
+    beliefs = [description.first_belief()]
+    for network in networks:
+        people = []
+        for person, head in enumerate(description.heads):
+            inputs = description.inputs(person, beliefs, slice(None))
+            people.append(head.with_labels(np.exp(network.log_probabilities(inputs, head.allowed))))
+        beliefs.append(np.stack(people, axis=1))
+    return beliefs

@@ -1,0 +1,19 @@
+"""Eye direction, where a tracker gives it."""
+
+from typing import Annotated, ClassVar
+
+from pydantic import NonNegativeFloat, PositiveFloat
+
+from .head_pose import HeadPose
+from .parameters import Learned
+
+
+class EyeGaze(HeadPose):
+    """HeadPose's model for `gaze_pan` and `gaze_tilt`, which go all the way to the target."""
+
+    observes: ClassVar = ("gaze_pan",)
+    angles: ClassVar = ("gaze_pan", "gaze_tilt")
+
+    interval: PositiveFloat = 0.6
+    share: Annotated[tuple[float, float], Learned(0.3, "positive")] = (1.0, 1.0)
+    shift_prior: NonNegativeFloat = 0.0

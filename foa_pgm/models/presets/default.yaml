@@ -1,0 +1,4 @@
+- Cues: {interval: 0.3}
+- EyeGaze
+- Likelihoods
+- Smooth

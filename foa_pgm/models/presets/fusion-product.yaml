@@ -1,0 +1,2 @@
+- PanMixture
+- SpeakerHistory

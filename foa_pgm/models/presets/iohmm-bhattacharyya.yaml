@@ -1,0 +1,5 @@
+- PosePosterior: {distance: bhattacharyya, shift_prior: 0}
+- Dwell
+- SharedFocus
+- Speaker
+- Slides

@@ -1,0 +1,5 @@
+- PosePosterior: {distance: expected, interval: 0.6, shift_prior: 0}
+- Dwell
+- SharedFocus
+- Speaker
+- Slides

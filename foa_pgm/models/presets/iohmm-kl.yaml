@@ -1,0 +1,5 @@
+- PosePosterior: {distance: kl, shift_prior: 0}
+- Dwell
+- SharedFocus
+- Speaker
+- Slides

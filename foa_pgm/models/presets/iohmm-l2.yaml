@@ -1,0 +1,5 @@
+- PosePosterior: {distance: l2, shift_prior: 0}
+- Dwell
+- SharedFocus
+- Speaker
+- Slides

@@ -1,0 +1,2 @@
+# Stiefelhagen, 5.2.3. It reads the labels of the meeting that it decodes.
+- PanHistogram

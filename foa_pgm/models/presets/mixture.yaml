@@ -1,0 +1,2 @@
+# Stiefelhagen, chapter 5. It has nothing to fit beforehand.
+- PanMixture

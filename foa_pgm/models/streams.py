@@ -1,0 +1,94 @@
+"""A meeting as plain arrays, and averages over windows of time, for factors that use networks."""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from ..meeting import edges_of, possible_targets, sight_lines_of
+
+_DOUBTED = 0.3  # Below this confidence a pose counts as missing.
+
+
+class Streams(NamedTuple):
+    """T frames, K people and C candidates. The last axis of two is pan and tilt."""
+
+    step: float
+    roles: NDArray  # (C,)
+    own: NDArray  # (K,): each person's index among the candidates
+    allowed: NDArray  # (T, K, C)
+    direction: NDArray  # (T or 1, K, C, 2)
+    extent: NDArray  # (T or 1, K, C, 2)
+    pose: NDArray  # (T, K, 2), 0 where not seen
+    seen: NDArray  # (T, K, 2), 0 or 1
+    speaking: NDArray | None  # (T, C)
+    slides: NDArray | None  # (T,): 1 where a slide changes
+    label: NDArray  # (T, K): a candidate, or -1
+
+    @classmethod
+    def of(cls, frames: xr.Dataset, labels: str = "label") -> "Streams":
+        """From a meeting at the model's step. `labels` names the variable to take labels from."""
+        candidates, allowed = frames.indexes["candidate"], possible_targets(frames)
+        missing = np.full(allowed.shape[:2], np.nan)
+        pose = np.stack([frames.get(angle, missing) for angle in ("pan", "tilt")], axis=-1)
+        doubted = np.asarray(frames.get("confidence", missing)) < _DOUBTED
+        seen = np.isfinite(pose) & ~doubted[..., None]
+        lines = [a if "position" in frames else a[:1] for a in sight_lines_of(frames)]
+        label = np.full(missing.shape, -1)
+        if labels in frames:
+            label = candidates.get_indexer(frames[labels].values.ravel()).reshape(label.shape)
+            label[~np.take_along_axis(allowed, label[..., None], 2)[..., 0]] = -1
+        slides = None
+        if "since_slide" in frames:
+            age = frames["since_slide"].values
+            slides = np.append(0, age[1:] < age[:-1]).astype(np.float32)
+        return cls(
+            float(np.diff(edges_of(frames))[0]),
+            frames["role"].values,
+            candidates.get_indexer(frames["person"].values),
+            allowed,
+            lines[0].astype(np.float32),
+            lines[1].astype(np.float32),
+            np.where(seen, pose, 0).astype(np.float32),
+            seen.astype(np.float32),
+            frames["speaking"].values.astype(np.float32) if "speaking" in frames else None,
+            slides,
+            label,
+        )
+
+    @property
+    def speech(self) -> NDArray:
+        """`speaking`, or silence where the meeting has none."""
+        shape = (len(self.pose), len(self.roles))
+        return np.zeros(shape, np.float32) if self.speaking is None else self.speaking
+
+    def windows(self, values: NDArray, weights: NDArray | None = None) -> "Windows":
+        return Windows(values, weights, self.step)
+
+
+class Windows:
+    """Means of a signal (T, ...) from `before` to `after` seconds around each frame."""
+
+    def __init__(self, values: NDArray, weights: NDArray | None, step: float) -> None:
+        self._step = step
+        self._totals = _running_total(values if weights is None else values * weights)
+        even = np.ones((len(values), *(1,) * (values.ndim - 1)))
+        self._weights = _running_total(even if weights is None else weights)
+
+    def __call__(self, before: float, after: float, doubt: float = 1e-6) -> NDArray:
+        """`doubt` is so many seconds of zeros added, which shrinks a mean of few values."""
+        frames = np.arange(len(self._totals) - 1)
+        first = (frames + round(before / self._step)).clip(0, len(frames))
+        beyond = (frames + round(after / self._step) + 1).clip(0, len(frames))
+        total, weight = (
+            (sums.take(beyond, 0) - sums.take(first, 0)).astype(np.float32)
+            for sums in (self._totals, self._weights)
+        )
+        return total / (weight + np.float32(doubt / self._step))
+
+
+def _running_total(values: NDArray) -> NDArray:
+    totals = np.zeros((len(values) + 1, *values.shape[1:]))
+    np.cumsum(values, axis=0, dtype=float, out=totals[1:])
+    return totals
