@@ -1,45 +1,59 @@
-"""AMI replay (real labels, simulated pose): its meetings, and how `iohmm` is trained on them."""
+"""AMI replay (real labels and speech, simulated pose), and its protocol."""
 
-import itertools
-from collections.abc import Iterable
+import functools
+import multiprocessing
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import pandas as pd
 import xarray as xr
 
 import foa_pgm as foa
 
-DATA = Path(__file__).parents[2] / "shared" / "data"
-INTERVALS = (0.3, 0.6, 1.0)
-SHIFT_PRIORS = (0.25, 1.0)
+DATA = Path(os.environ.get("FOA_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
-def read_series(data: Path = DATA) -> dict[str, list[xr.Dataset]]:
-    """The meetings of each series. A series has the same four people."""
-    folders = sorted((data / "ami-replay").glob("IS*"))
+@functools.cache
+def meetings() -> list[xr.Dataset]:
+    folders = sorted((DATA / "ami-replay").glob("IS*"))
     if not folders:
-        raise SystemExit(f"no meetings in {data / 'ami-replay'}")
-    groups = itertools.groupby(folders, key=lambda folder: folder.name[:6])
-    return {name: [foa.read_meeting(folder) for folder in group] for name, group in groups}
+        raise SystemExit(f"no meetings in {DATA / 'ami-replay'}; set FOA_DATA")
+    return [foa.read_meeting(folder) for folder in folders]
 
 
-def evaluate(model: foa.Model, meetings: Iterable[xr.Dataset]) -> foa.Scores:
-    first, *rest = (foa.score(model.decode(meeting), meeting) for meeting in meetings)
-    return sum(rest, first)
+def series(meeting: xr.Dataset) -> str:
+    """A series has the same four people."""
+    return meeting.attrs["name"][:6]
 
 
-def train_iohmm(meetings: list[xr.Dataset]) -> foa.Model:
-    """Fit from untrained values, then pick the settings that decode the same meetings best."""
-    untrained = foa.Model(
-        foa.HeadPose(interval=0.6, shift_prior=0.5),
-        foa.Likelihoods(),
-        foa.Dwell(),
-        foa.SharedFocus(),
-        foa.Speaker(),
-        foa.Slides(),
-    )
-    fitted = untrained.fit(meetings, tolerance=0.01)
-    options = [
-        fitted.replace("HeadPose", interval=interval, shift_prior=shift)
-        for interval, shift in itertools.product(INTERVALS, SHIFT_PRIORS)
-    ]
-    return max(options, key=lambda model: evaluate(model, meetings).accuracy)
+def folds() -> dict[str, tuple[list[xr.Dataset], list[xr.Dataset]]]:
+    """For each series, the other meetings and its own."""
+    return {
+        name: (
+            [m for m in meetings() if series(m) != name],
+            [m for m in meetings() if series(m) == name],
+        )
+        for name in dict.fromkeys(map(series, meetings()))
+    }
+
+
+def cross_validate(named: tuple[str, foa.Model], drop: Iterable[str] = ()) -> foa.Comparison:
+    """Leave one series out, refitting from untrained values, without the variables in `drop`."""
+    given = [meeting.drop_vars(drop) for meeting in meetings()]
+    return foa.compare(given, dict([named]), groups=list(map(series, given)))
+
+
+def merged(comparisons: Iterable[foa.Comparison]) -> foa.Comparison:
+    return foa.Comparison([run for one in comparisons for run in one.runs], [])
+
+
+def in_parallel(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(work, items))
+
+
+def show(title: str, table: pd.DataFrame | pd.Series) -> None:
+    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)

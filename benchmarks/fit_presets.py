@@ -1,4 +1,6 @@
-"""Refit the parameters that ship with the presets, on all of AMI replay."""
+"""Refit the parameters that ship with the presets, or with those named, on all of AMI replay."""
+
+import sys
 
 import ami
 
@@ -9,8 +11,14 @@ CREDIT = """\
 Written by benchmarks/fit_presets.py. Fitted on AMI replay: simulated head pose with the real
 focus labels, speech and slide times of the AMI Meeting Corpus (Carletta et al. 2005, CC BY 4.0)."""
 
+
+def refit(name: str) -> None:
+    model = foa.load_model(name).untrained()
+    if any(factor.learned() or factor.trained for factor in model.factors):
+        fitted = model.fit(ami.meetings())
+        foa.save_model(fitted, PRESETS[name], comment=CREDIT)
+        print(f"{name}: {fitted.training}", flush=True)
+
+
 if __name__ == "__main__":
-    meetings = [meeting for group in ami.read_series().values() for meeting in group]
-    model = ami.train_iohmm(meetings)
-    foa.save_model(model, PRESETS["iohmm"], comment=CREDIT)
-    print(model)
+    ami.in_parallel(refit, sys.argv[1:] or PRESETS)

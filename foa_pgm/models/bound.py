@@ -50,7 +50,9 @@ class Bound:
         return inference.Graph(
             np.asarray(priors.unary)[: self.length] + unary,
             np.asarray(priors.transition),
-            None if priors.joint is None else np.reshape(priors.joint, (-1, *(slots,) * people)),
+            None
+            if priors.joint is None
+            else np.asarray(priors.joint).reshape(-1, *(slots,) * people),
             self._transition_code,
             self._joint_code,
         )

@@ -173,7 +173,7 @@ class Model:
             )
         clamps = [bound.clamp(bound.frames["label"]) if clamp else 0.0]
         objective = Objective(self.factors, set(), [bound], clamps)
-        vector, status = objective.start, "not adapted"
+        vector, status = objective.start, "no EM"
         if iterations and vector.size:
             vector, ending = run_em(objective, iterations, tolerance, progress)
             status = str(ending)

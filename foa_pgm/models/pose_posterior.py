@@ -59,7 +59,7 @@ class PosePosterior(HeadPose):
         """(K, C, bins): Eq. 6."""
         extent = room.fixed["extent"]
         mean, deviation = self.normal(room.fixed["direction"], extent * (not self.flat), room)
-        half_width = 3**0.5 * jnp.array(self.share) * extent * self.flat + 0.5
+        half_width = 3**0.5 * jnp.array(self.share) * extent * self.flat + 0.1
         grids = [room.fixed[name] for name in BINS if name in room.fixed] or [PAN_BINS, TILT_BINS]
         template = jnp.ones((*room.allowed.shape, 1))
         for angle, grid in enumerate(grids[: 1 if len(grids[0]) == bins else 2]):

@@ -38,7 +38,6 @@ class Streams(NamedTuple):
         label = np.full(missing.shape, -1)
         if labels in frames:
             label = candidates.get_indexer(frames[labels].values.ravel()).reshape(label.shape)
-            label[~np.take_along_axis(allowed, label[..., None], 2)[..., 0]] = -1
         slides = None
         if "since_slide" in frames:
             age = frames["since_slide"].values
@@ -54,7 +53,7 @@ class Streams(NamedTuple):
             seen.astype(np.float32),
             frames["speaking"].values.astype(np.float32) if "speaking" in frames else None,
             slides,
-            label,
+            possible_labels(label, allowed),
         )
 
     @property
@@ -65,6 +64,11 @@ class Streams(NamedTuple):
 
     def windows(self, values: NDArray, weights: NDArray | None = None) -> "Windows":
         return Windows(values, weights, self.step)
+
+
+def possible_labels(label: NDArray, allowed: NDArray) -> NDArray:
+    """Labels on something that the person cannot look at just then become unlabelled."""
+    return np.where(np.take_along_axis(allowed, label[..., None], 2)[..., 0], label, -1)
 
 
 class Windows:

@@ -126,6 +126,33 @@ def test_bad_input_gets_one_message_and_spares_outputs(run, folder, file, old, n
     assert contents(out) == {"focus.csv": b"earlier"}
 
 
+def test_compare(run, scene, truth, tmp_path):
+    folders = [tmp_path / name for name in ("x1", "x2", "y1")]
+    for seed, folder in enumerate(folders):
+        foa.simulate(scene, 100, seed=seed, model=truth).write(folder)
+    (tmp_path / "groups.csv").write_text("meeting,group\nx1,=x\nx2,=x\ny1,y\n")
+    command = "compare", *folders, "-m", "speaker", "-m", "mixture", "-o", tmp_path
+    tables = []
+    for option in ("--group-by", "^."), ("--groups", tmp_path / "groups.csv"):
+        status, printed = run(*command, *option)
+        assert status == 0 and "Too few groups (2)" in printed
+        tables.append(pd.read_csv(tmp_path / "comparison.csv", index_col="model").accuracy)
+    assert tables[0].equals(tables[1]) and tables[0]["mixture"] > tables[0]["speaker"]
+    assert "'=x" in (tmp_path / "by_meeting.csv").read_text()
+    assert (tmp_path / "comparison.png").read_bytes().startswith(b"\x89PNG")
+    assert "no group for y1" in run(*command, "--group-by", "x")[1]
+
+
+def test_gaze(run, simulation, folder):
+    assert "add gaze_pan" in run("gaze", folder)[1]
+    pose = simulation.pose
+    pose.assign(gaze_pan=pose.pan / 0.8).to_csv(folder / "pose.csv", index=False)
+    assert run("gaze", folder, "-o", folder / "labels.csv")[0] == 1
+    status, printed = run("gaze", folder, "-o", folder / "seen.csv")
+    assert status == 0 and "0.8" in printed
+    assert set(foa.read_glances(folder / "seen.csv").target) == {"P1", "P2", "P3"}
+
+
 def test_an_output_that_cannot_be_written(run, folder):
     status, printed = run("decode", folder, "-m", "iohmm", "-o", folder / "pose.csv")
     assert status == 1 and "pose.csv" in printed

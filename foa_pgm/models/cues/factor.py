@@ -18,7 +18,7 @@ from ..streams import Streams
 from .describe import Cue, Description
 from .head import normalised
 
-_HIDDEN, _STEPS = 32, 2500
+_HIDDEN, _STEPS = 24, 1200
 _THINNED = 0.8  # Seconds between the frames that are trained on.
 _OFFSET_LIMIT = 45
 
@@ -38,7 +38,7 @@ class Cues(Observation):
     lookahead: ClassVar = math.inf
     trained: ClassVar = ("networks",)
 
-    passes: int = Field(default=2, ge=1, le=4)
+    passes: int = Field(default=3, ge=1, le=4)
     rehearsals: int = Field(default=48, ge=0, le=1000)
     without: tuple[Cue, ...] = ()
     networks: tuple[Network, ...] = ()

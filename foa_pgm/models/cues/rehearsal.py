@@ -13,13 +13,14 @@ from scipy.signal import lfilter
 from ...geometry import sight_lines
 from ...layouts import Layout
 from ...scene import UNFOCUSED, Scene
-from ..streams import Streams
+from ..streams import Streams, possible_labels
 from .head import away
 
 _SECONDS, _CLIP_SECONDS = 800, 100
 _CHANCE = {
     "clip": 0.15,
     "other room": 0.35,
+    "less table": 0.4,
     "no speech": 0.15,
     "no slides": 0.25,
     "no tilt": 0.06,
@@ -37,6 +38,9 @@ def rehearse(source: Streams, random: Generator) -> Streams:
     else:
         streams = _other_seats(streams, random)
 
+    if happens["less table"]:
+        streams = streams._replace(label=_with_less_table(streams, random))
+
     seen = streams.seen
     if happens["steady tracker"]:
         seen = np.broadcast_to(source.seen.max((0, 1)), seen.shape)
@@ -45,6 +49,7 @@ def rehearse(source: Streams, random: Generator) -> Streams:
     absent = away(streams)
     poses = [_act(streams, person, absent, random) for person in range(len(streams.own))]
     return streams._replace(
+        label=possible_labels(streams.label, streams.allowed),
         pose=(np.stack(poses, axis=1) * seen).astype(np.float32),
         speaking=None if happens["no speech"] else streams.speaking,
         slides=None if happens["no slides"] else streams.slides,
@@ -85,18 +90,15 @@ def _other_room(streams: Streams, random: Generator) -> Streams:
     others.sort(key=lambda index: roles[index] == UNFOCUSED)
     order = np.array([*streams.own[tracked], *others])
 
-    # A look at something that is gone becomes a look away, or prolongs the look before it.
     renamed = np.full(len(roles) + 1, -1)
     renamed[order] = np.arange(len(order))
-    before = streams.label[:, tracked]
-    label = renamed[before]
-    for old, new in zip(before.T, label.T):
-        glance = _glances(old)
-        looks_away = (random.random(glance[-1] + 1) < random.uniform(0.1, 0.8))[glance]
-        new[(old >= 0) & (new < 0) & looks_away] = len(order) - 1
-        new[:] = np.where(old >= 0, _held(new, new >= 0, len(order) - 1), -1)
+    label = np.column_stack(
+        [
+            _replaced(renamed[old], (old >= 0) & (renamed[old] < 0), len(order) - 1, random)
+            for old in streams.label.T[tracked]
+        ]
+    )
     allowed = streams.allowed[:, tracked][:, :, order]
-    label[~np.take_along_axis(allowed, label[..., None], 2)[..., 0]] = -1
 
     scene = _random_scene(len(tracked), list(roles[others[:-1]]), random)
     heads = np.array([[person.position for person in scene.participants.values()]])
@@ -111,6 +113,27 @@ def _other_room(streams: Streams, random: Generator) -> Streams:
         speaking=None if streams.speaking is None else streams.speaking[:, order],
         label=label,
     )
+
+
+def _with_less_table(streams: Streams, random: Generator) -> NDArray:
+    """Labels for people who have fewer papers and laptops before them."""
+    unfocused, labels = int(np.argmax(streams.roles == UNFOCUSED)), []
+    for label in streams.label.T:
+        gone = _some_glances(label, random.uniform(0, 0.8), random)
+        gone &= (label >= 0) & (streams.roles[label] == "table")
+        labels.append(_replaced(label, gone, unfocused, random))
+    return np.column_stack(labels)
+
+
+def _replaced(label: NDArray, gone: NDArray, unfocused: int, random: Generator) -> NDArray:
+    """Each glance that is `gone` becomes a look away, or prolongs the glance before it."""
+    looks_away = gone & _some_glances(gone, random.uniform(0.05, 0.6), random)
+    return _held(np.where(looks_away, unfocused, label), looks_away | ~gone, -1)
+
+
+def _some_glances(label: NDArray, share: float, random: Generator) -> NDArray:
+    glance = _glances(label)
+    return (random.random(glance[-1] + 1) < share)[glance]
 
 
 def _random_scene(people: int, roles: list[str], random: Generator) -> Scene:

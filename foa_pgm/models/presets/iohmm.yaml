@@ -6,28 +6,27 @@ normalise: step
 factors:
 - HeadPose:
     interval: 0.6
-    share: [0.361779, 0.328262]
+    share: [0.36447, 0.331152]
     spread:
-      object: [21.6012, 6.81537]
-      person: [22.9476, 7.08481]
-      screen: [16.0393, 6.61786]
-      table: [19.7246, 8.52011]
+      object: [21.6651, 6.89222]
+      person: [23.4424, 7.13015]
+      screen: [16.2654, 6.671]
+      table: [19.905, 8.6353]
       unfocused: [12.0, 12.0]
     offset_prior: 15.0
     shift_prior: 0.25
 - Likelihoods: {interval: 0.2}
-- Dwell: {seconds: 1.89162}
+- Dwell: {seconds: 1.89159}
 - SharedFocus:
-    frequency: [0.379239, 0.597762, 0.114613, 0.00889071]
+    frequency: [0.379572, 0.597882, 0.114577, 0.00888389]
 - Speaker:
-    pull: 1.12923
-    quiet: {object: -0.518073, person: 0.101548, screen: -0.0742167, table: 0.372153, unfocused: 0.118589}
-    listening: {object: -0.383272, person: -0.393196, screen: 0.117727, table: 0.668373, unfocused: -0.00963171}
-- Slides: {fresh: 0.238146, stale: 0.158987, seconds: 66.2192}
+    pull: 1.1294
+    quiet: {object: -0.518269, person: 0.101742, screen: -0.0746966, table: 0.372557, unfocused: 0.118667}
+    listening: {object: -0.383311, person: -0.393252, screen: 0.117949, table: 0.668511, unfocused: -0.00989756}
+- Slides: {fresh: 0.238134, stale: 0.158926, seconds: 66.3675}
 training:
   status: converged
-  objective: [-834107.073409047, -740795.9736129163, -739284.9337842038, -738341.5585308892, -738309.0920185753,
-    -738279.3371714656, -738279.3212566613]
+  objective: [-834107.073409047, -740850.9956007529, -740120.7359466961, -739654.1909262919, -739650.1467782778]
   meetings:
   - {name: IS1000a, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: df57871938b806cbdfc634e15c5dfcab69757f41cc55c120d045df2ae84d80ee,
     speech: 0c7cb40d5c82851fcb5643d8d9a071127f7dfa0fc6fd243ceba241af50601185, slides: 1ee6759f50652daada90dd56a6f2bdd902ffb21e13c2d023cbe8d182c00aecdc,

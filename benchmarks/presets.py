@@ -1,0 +1,16 @@
+"""Every preset on AMI replay, leaving one series out."""
+
+import ami
+
+import foa_pgm as foa
+from foa_pgm.models import PRESETS
+
+if __name__ == "__main__":
+    names = sorted(PRESETS, key=lambda name: name != "iohmm")
+    result = ami.merged(
+        ami.in_parallel(ami.cross_validate, [(name, foa.load_model(name)) for name in names])
+    )
+    ami.show("AMI replay (real labels, simulated pose)", result.table)
+    rows = result.by_meeting.eval("right = accuracy * seconds")
+    sums = rows.pivot_table(["right", "seconds"], "model", "group", "sum")
+    ami.show("Accuracy by held-out series", sums["right"] / sums["seconds"])
