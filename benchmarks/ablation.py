@@ -16,7 +16,6 @@ if __name__ == "__main__":
     groups = {
         "default": {
             "default": default,
-            "no Smooth": default.without("Smooth"),
             "no rehearsals": default.replace("Cues", rehearsals=0),
             "one pass": single,
         },

@@ -46,9 +46,10 @@ def simulated(people: int) -> dict[tuple[str, str], float]:
         foa.simulate(scene, 400, seed=seed, model=truth, offset=6, dropout=0.05).meeting()
         for seed in range(3)
     ]
+    models = {"default": foa.load_model(), "iohmm": foa.load_model("iohmm").without("SharedFocus")}
     row = {}
     for title, drop in STREAMS.items():
-        table = foa.compare([m.drop_vars(drop) for m in meetings], MODELS, refit=False).table
+        table = foa.compare([m.drop_vars(drop) for m in meetings], models, refit=False).table
         row |= {(name, title): value for name, value in table["accuracy"].items()}
     return row
 

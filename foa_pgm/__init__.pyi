@@ -1,4 +1,5 @@
 from . import inference as inference
+from .alignment import make_meeting as make_meeting
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.gaze import head_share as head_share
@@ -15,7 +16,6 @@ from .io.results import read_focus as read_focus
 from .io.results import write_focus as write_focus
 from .io.scene_file import read_scene as read_scene
 from .layouts import Layout as Layout
-from .meeting import make_meeting as make_meeting
 from .meeting import resample as resample
 from .models import PRESETS as PRESETS
 from .models import Count as Count

@@ -1,91 +1,17 @@
 """The Meeting data set: every stream of one meeting on one time axis. See docs/data.md."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
 from . import tables, timeline
-from .errors import InputError, warn
+from .errors import InputError
 from .geometry import sight_lines
-from .posteriors import add_means, as_table, checked
 from .scene import UNFOCUSED, Scene
 
-STEP = 0.04  # Seconds; finer than any model's step.
 _NOT_AVERAGED = ("since_slide",)
-_MAX_WANDER = 20  # Metres from a seat.
-
-
-def make_meeting(
-    scene: Scene,
-    pose: pd.DataFrame | None = None,
-    *,
-    posteriors: xr.DataArray | None = None,
-    likelihoods: pd.DataFrame | None = None,
-    speech: pd.DataFrame | None = None,
-    slides: pd.DataFrame | None = None,
-    labels: pd.DataFrame | None = None,
-    name: str = "meeting",
-) -> xr.Dataset:
-    """Align tables by time. The meeting lasts as long as its pose, posteriors or likelihoods.
-
-    Args:
-        pose: time, person, pan; optionally tilt, confidence, gaze_pan, gaze_tilt, x, y, z.
-        posteriors: Over (time, person, pan_bin[, tilt_bin]). Without `pose`, their means serve.
-        likelihoods: time, person, and a column for each target.
-        speech: start, end, speaker.
-        slides: time of each change.
-        labels: start, end, person, target.
-    """
-    pose = None if pose is None else tables.check_pose(pose, scene)
-    likelihoods = None if likelihoods is None else tables.check_likelihoods(likelihoods, scene)
-    grid = None
-    if posteriors is not None:
-        posteriors = checked(posteriors)
-        grid = tables.check_samples(as_table(posteriors), "posteriors", scene)
-    edges = _extent(scene, [table for table in (pose, grid, likelihoods) if table is not None])
-
-    variables = _scene_variables(scene, edges)
-    if pose is not None:
-        variables |= _pose_variables(pose, scene, edges)
-    if likelihoods is not None:
-        values = _by_person(likelihoods, scene.candidates, scene, edges)
-        variables["likelihood"] = ("time", "person", "candidate"), values
-    if speech is not None:
-        speech = _in_time(tables.check_speech(speech, scene), edges)
-        turns = [speech[speech["speaker"] == speaker] for speaker in scene.candidates]
-        speaking = [timeline.covered(rows["start"], rows["end"], edges) for rows in turns]
-        variables["speaking"] = ("time", "candidate"), np.stack(speaking, 1).astype(np.float32)
-    if slides is not None:
-        slides = tables.with_columns(slides, "slides", ["time"])
-        changes = np.append(-np.inf, np.sort(slides["time"].to_numpy(float)))
-        times = timeline.middles(edges)
-        variables["since_slide"] = "time", times - changes[np.searchsorted(changes, times) - 1]
-    if labels is not None:
-        labels = _in_time(tables.check_labels(labels, scene), edges)
-        variables["label"] = ("time", "person"), _label_frames(labels, scene, edges)
-
-    coords = _time_coords(edges) | {
-        "person": scene.people,
-        "candidate": scene.candidates,
-        "angle": ["pan", "tilt"],
-    }
-    attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
-    meeting = xr.Dataset(variables, coords, attrs)
-    if posteriors is not None and grid is not None:
-        values = _by_person(grid, list(grid.columns[2:]), scene, edges).astype(np.float32)
-        meeting["pose_posterior"] = (
-            posteriors.dims,
-            values.reshape(*values.shape[:2], *posteriors.shape[2:]),
-        )
-        meeting = meeting.assign_coords(
-            {dim: posteriors[dim].values for dim in posteriors.dims[2:]}
-        )
-        return add_means(meeting) if pose is None else meeting
-    return meeting
 
 
 def resample(meeting: xr.Dataset, step: float) -> xr.Dataset:
@@ -96,11 +22,11 @@ def resample(meeting: xr.Dataset, step: float) -> xr.Dataset:
     old = edges_of(meeting)
     new = timeline.frame_edges(old[0], old[-1], step)
     frames = meeting.isel(time=timeline.frame_of(timeline.middles(new), old))
-    frames = frames.assign_coords(_time_coords(new))
+    frames = frames.assign_coords(time_coords(new))
     for name, variable in meeting.data_vars.items():
         if "time" in variable.dims and variable.dtype.kind == "f" and name not in _NOT_AVERAGED:
             variable = variable.transpose("time", ...)
-            frames[name] = variable.dims, _average(name, old[:-1], old[1:], variable.values, new)
+            frames[name] = variable.dims, average_of(name, old[:-1], old[1:], variable.values, new)
     return frames.transpose("time", "person", "candidate", ...)
 
 
@@ -131,108 +57,22 @@ def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
     scene = Scene.model_validate_json(meeting.attrs["scene"])
     people = [scene.people.index(name) for name in meeting["person"].values]
     candidates = [scene.candidates.index(name) for name in meeting["candidate"].values]
-    heads = np.tile(_seats(scene), (meeting.sizes["time"], 1, 1))
+    heads = np.tile(seats_of(scene), (meeting.sizes["time"], 1, 1))
     heads[:, people] = meeting["position"].values
     direction, extent = (a[:, people][:, :, candidates] for a in sight_lines(scene, heads))
     return direction, extent
 
 
-def _time_coords(edges: NDArray) -> dict[str, Any]:
+def time_coords(edges: NDArray) -> dict[str, Any]:
     return {"time": edges[:-1], "end": ("time", edges[1:])}
 
 
-def _seats(scene: Scene) -> NDArray:
+def seats_of(scene: Scene) -> NDArray:
     return np.array([person.position for person in scene.participants.values()])
 
 
-def _tracks(table: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, NDArray, NDArray]]:
-    for person, rows in table.groupby("person"):
-        starts = rows["time"].to_numpy(float)
-        yield person, rows, starts, timeline.sample_ends(starts, alone=STEP)
-
-
-def _extent(scene: Scene, observations: list[pd.DataFrame]) -> NDArray:
-    if not observations:
-        raise InputError("a meeting needs pose, posteriors or likelihoods")
-    tracks = [track for table in observations for track in _tracks(table)]
-    sources = " and ".join(map(tables.source, observations))
-    seen = {name for name, rows, *_ in tracks if rows.iloc[:, 2:].notna().any(axis=None)}
-    if unseen := [person for person in scene.people if person not in seen]:
-        warn(f"{sources}: no values for {', '.join(unseen)}, whose focus is guessed from context")
-    start, end = min(track[2][0] for track in tracks), max(track[3][-1] for track in tracks)
-    try:
-        return timeline.frame_edges(start, end, STEP)
-    except InputError as error:
-        raise InputError(f"{sources}: {error}") from None
-
-
-def _in_time(spans: pd.DataFrame, edges: NDArray) -> pd.DataFrame:
-    first, last = spans["start"].min(), spans["end"].max()
-    if last <= edges[0] or first >= edges[-1]:
-        warn(
-            f"{tables.source(spans)} runs from {first:g} to {last:g} s, but the meeting from "
-            f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock?"
-        )
-    return spans
-
-
-def _scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:
-    direction, extent = sight_lines(scene, _seats(scene))
-    roles = ["person"] * len(scene.people) + [t.role for t in scene.targets.values()] + [UNFOCUSED]
-    allowed = [np.isin(scene.candidates, scene.targets_of(person)) for person in scene.people]
-    present = np.ones((len(edges) - 1, len(scene.candidates)), bool)
-    stays = [person.present for person in scene.participants.values()]
-    for index, spans in enumerate(stays + [target.present for target in scene.targets.values()]):
-        if spans is not None:
-            starts, ends = np.reshape(spans, (-1, 2)).T
-            present[:, index] = timeline.covered(starts, ends, edges)
-    return {
-        "role": ("candidate", roles),
-        "allowed": (("person", "candidate"), allowed),
-        "present": (("time", "candidate"), present),
-        "direction": (("person", "candidate", "angle"), direction),
-        "extent": (("person", "candidate", "angle"), extent),
-    }
-
-
-def _pose_variables(pose: pd.DataFrame, scene: Scene, edges: NDArray) -> dict[str, Any]:
-    variables: dict[str, Any] = {
-        name: (("time", "person"), _by_person(pose, name, scene, edges))
-        for name in (*tables.ANGLES, "confidence")
-        if name in pose
-    }
-    if "x" in pose:
-        axes = list(tables.POSITION)
-        seats = pose["person"].map(scene.people.index).to_numpy(int)
-        tables.refuse(
-            pose,
-            np.linalg.norm(pose[axes].to_numpy(float) - _seats(scene)[seats], axis=1) > _MAX_WANDER,
-            f"x, y, z is over {_MAX_WANDER} m from the seat; give it in the scene's metres",
-        )
-        # People are where they were last seen, or else in their seats.
-        heads = _by_person(pose, axes, scene, edges)
-        heads = pd.DataFrame(heads.reshape(len(heads), -1)).ffill().to_numpy().reshape(heads.shape)
-        heads = np.where(np.isnan(heads), _seats(scene), heads)
-        variables["position"] = ("time", "person", "axis"), heads
-    return variables
-
-
-def _by_person(table: pd.DataFrame, columns: Any, scene: Scene, edges: NDArray) -> NDArray:
-    frames = np.full((len(edges) - 1, len(scene.people), *np.shape(columns)), np.nan)
-    for person, rows, starts, ends in _tracks(table):
-        values = rows[columns].to_numpy(float)
-        frames[:, scene.people.index(person)] = _average(columns, starts, ends, values, edges)
-    return frames
-
-
-def _average(name: Any, starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray) -> NDArray:
+def average_of(
+    name: Any, starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray
+) -> NDArray:
     mean = timeline.average_angles if name in tables.ANGLES else timeline.average
     return mean(starts, ends, values, edges)
-
-
-def _label_frames(labels: pd.DataFrame, scene: Scene, edges: NDArray) -> NDArray:
-    frames = np.full((len(edges) - 1, len(scene.people)), "", object)
-    for (person, target), rows in labels.groupby(["person", "target"]):
-        inside = timeline.covered(rows["start"], rows["end"], edges)
-        frames[inside, scene.people.index(person)] = target
-    return frames

@@ -9,12 +9,13 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.signal import lfilter
 
+from .alignment import make_meeting
 from .focus import glances
 from .geometry import wrap
 from .io.files import PathLike, staged
 from .io.rttm import rttm_text
 from .io.scene_file import scene_text
-from .meeting import edges_of, make_meeting
+from .meeting import edges_of
 from .models import HeadPose, Model, Observation, Room, load_model
 from .scene import UNFOCUSED, Scene
 from .timeline import frame_of
@@ -53,6 +54,7 @@ def simulate(
     rate: float = 10,
     offset: float = 0,
     dropout: float = 0,
+    lag: float = 0,
 ) -> Simulation:
     """Draw speech and slides, then focus from a model's priors, and poses from its HeadPose.
 
@@ -61,6 +63,7 @@ def simulate(
         rate: Pose samples each second. It changes nothing else about the meeting.
         offset: The standard deviation, in degrees, of each person's constant error in pose.
         dropout: The share of seconds in which a person's pose is missing.
+        lag: The time constant, in seconds, with which a head follows its focus.
     """
     model = model or load_model("iohmm")
     random = np.random.default_rng(seed)
@@ -77,6 +80,13 @@ def simulate(
     focus = prior.adapt(blank, iterations=0).sample(seed=seed)[0]
 
     angles = _head_angles(focus, blank, model, random)
+    if lag:
+        following = pd.DataFrame(angles.reshape(len(angles), -1)).ewm(
+            alpha=-np.expm1(-model.step / lag)
+        )
+        angles = np.where(
+            np.isnan(angles), np.nan, following.mean().to_numpy().reshape(angles.shape)
+        )
     angles += random.normal(0, offset, angles.shape[1:])
     lost = random.random((int(seconds) + 1, len(scene.people))) < dropout
     sampled = wrap(angles[frame_of(times + 1e-6, edges_of(focus))])

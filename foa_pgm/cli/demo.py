@@ -12,6 +12,7 @@ _SCENE = {
     "layout": {"shape": "round_table", "people": 4},
     "targets": {"screen": {"position": [2.2, 2.2, 1.6], "size": [1, 1, 1.1], "role": "screen"}},
 }
+_HEADS = {"share": (0.7, 0.45), "spread": {"object": (6, 5)}}
 
 
 def demo(
@@ -32,7 +33,8 @@ def demo(
     model = options.open_model("default", None, None)
     with progress_bar("Demo") as show:
         show("simulating")
-        simulate(scene, seconds=180, seed=seed, offset=4, dropout=0.05).write(folder)
+        heads = options.open_model("iohmm", None, None).replace("HeadPose", **_HEADS)
+        simulate(scene, 180, seed=seed, model=heads, offset=4, dropout=0.03, lag=0.2).write(folder)
         show("decoding")
         meeting = read_meeting(folder).assign_attrs(name="Simulated meeting")
         focus = model.decode(meeting)

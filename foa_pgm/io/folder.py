@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import xarray as xr
 
+from ..alignment import make_meeting
 from ..errors import InputError
-from ..meeting import make_meeting
 from ..scene import Scene
 from . import csv_file
 from .files import PathLike, fingerprint

@@ -129,6 +129,8 @@ class Model:
         for index, factor in enumerate(factors):
             if any(f"{factor.key}.{name}" in free for name in factor.trained):
                 factors[index] = factor.learn([one for one in frames if factor.applies_to(one)])
+                if factors[index] is factor:
+                    warn(f"{factor.key} learns only from labels, and found none that it can use")
         bound = [self._bind(factors, one) for one in frames]
         clamps = [b.clamp(b.frames["label"]) if "label" in b.frames else 0.0 for b in bound]
         objective = Objective(factors, free, bound, clamps)
