@@ -73,5 +73,6 @@ def write_results(focus: "xr.Dataset", meeting: "xr.Dataset", folder: Path) -> N
     minutes = float(focus["end"][-1] - focus["time"][0]) / 60
     print(
         f"{focus.attrs['name']}: {focus.sizes['person']} people, {minutes:.1f} min, "
-        f"inference: {focus.attrs['method']}. Wrote focus.csv, focus.nc and timeline.png in {folder}"
+        f"inference: {focus.attrs['method']}. "
+        f"Wrote focus.csv, focus.nc and timeline.png in {folder}"
     )
