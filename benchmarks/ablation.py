@@ -14,12 +14,10 @@ if __name__ == "__main__":
     # One pass is four times as quick to train, so the cues are ablated there.
     single = default.replace("Cues", passes=1)
     groups = {
-        "default": {
-            "default": default,
-            "no rehearsals": default.replace("Cues", rehearsals=0),
+        "default with one pass": {
             "one pass": single,
-        },
-        "default with one pass": {"one pass": single}
+            "no rehearsals": single.replace("Cues", rehearsals=0),
+        }
         | {
             f"no {cue}": single.replace("Cues", without=[cue])
             for cue in get_args(Cue)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...scene import UNFOCUSED
 from ..streams import Streams
+from .alike import Alike
 from .head import Fit, Head, away, normalised
 
 Cue = Literal[
@@ -130,6 +131,7 @@ class Description:
             anchor = heard(-seconds, seconds, doubt=3)
             yield from miss("speech", (residual - anchor) * (streams.roles == "person")[:, None])
             yield "speech", np.log1p(np.abs(anchor[..., 0]) / 8)
+        yield from self._alike(head, belief)
         centred = (head.pose - fit.offset) * head.seen
         yield "pose", np.abs(centred[:, :1]) / 30
         yield "pose", centred[:, 1:] / 10
@@ -137,6 +139,19 @@ class Description:
             yield "pose", np.array([4 * (gain - 0.5)], "f4")
         screens = np.abs(residual[:, streams.roles == "screen", 0]).min(1, initial=90)
         yield "presenter", np.log1p(screens[:, None] / 8) * head.seen[:, :1]
+
+    def _alike(self, head: Head, belief: NDArray) -> Channels:
+        """Who speaks, and what is believed, whenever the head points as it does now."""
+        streams, seen, spans = self.streams, head.seen[:, :1], (40, 400)
+        talk = streams.windows(streams.speech)(-1, 0.6)
+        values = np.hstack([talk, streams.windows(belief)(-0.2, 0.2)])
+        alike = Alike(head.pose, head.seen, streams.step)
+        for seconds, means in zip(spans, alike.means(values, spans)):
+            speaks, believed = np.hsplit(means * seen, 2)
+            usually = streams.windows(talk, seen)(-1.7 * seconds, 1.7 * seconds)
+            yield "speech", 2 * speaks
+            yield "speech", 5 * (speaks - usually) * seen
+            yield "habit", 2 * np.sqrt(np.abs(believed))
 
     def _company(self, person: int, belief: NDArray) -> Channels:
         streams, own = self.streams, self.streams.own[person]
