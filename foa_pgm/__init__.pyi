@@ -6,6 +6,8 @@ from .analysis.gaze import head_share as head_share
 from .analysis.gaze import labels_from_gaze as labels_from_gaze
 from .analysis.scores import Scores as Scores
 from .analysis.scores import score as score
+from .analysis.voices import match_speakers as match_speakers
+from .audio.speech import speech_from_microphones as speech_from_microphones
 from .errors import FoaWarning as FoaWarning
 from .errors import InputError as InputError
 from .focus import glances as glances
@@ -53,9 +55,14 @@ from .models import save_model as save_model
 from .models import to_pgmpy as to_pgmpy
 from .models import to_pomegranate as to_pomegranate
 from .posteriors import with_posterior as with_posterior
+from .recordings.people import Settings as Settings
+from .recordings.track import track as track
 from .report.comparison import plot_comparison as plot_comparison
 from .report.timeline import plot_timeline as plot_timeline
+from .scene import Camera as Camera
 from .scene import Participant as Participant
 from .scene import Scene as Scene
 from .scene import Target as Target
 from .simulator import simulate as simulate
+from .vision.slides import slide_changes as slide_changes
+from .vision.stills import head_poses as head_poses

@@ -15,6 +15,18 @@ def wrap(degrees: Any) -> Any:
     return (degrees + 180) % 360 - 180
 
 
+def unit_vectors(angles: NDArray) -> NDArray:
+    """(..., pan and tilt) as (..., forward, left and up)."""
+    pan, tilt = np.moveaxis(np.radians(angles), -1, 0)
+    return np.stack([np.cos(tilt) * np.cos(pan), np.cos(tilt) * np.sin(pan), np.sin(tilt)], -1)
+
+
+def angles_of(rays: NDArray) -> NDArray:
+    """The inverse of `unit_vectors`, for rays of any length."""
+    x, y, z = np.moveaxis(rays, -1, 0)
+    return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1))
+
+
 def sight_lines(scene: Scene, heads: NDArray) -> tuple[NDArray, NDArray]:
     """The direction of each candidate for each person, and its standard deviation.
 
@@ -39,9 +51,7 @@ def sight_lines(scene: Scene, heads: NDArray) -> tuple[NDArray, NDArray]:
 
 
 def _angles(rays: NDArray, facing: NDArray) -> NDArray:
-    x, y, z = np.moveaxis(rays, -1, 0)
-    pan = wrap(np.degrees(np.arctan2(y, x)) - facing[:, None])
-    return np.stack([pan, np.degrees(np.arctan2(z, np.hypot(x, y)))], axis=-1)
+    return wrap(angles_of(rays) - facing[:, None, None] * [1, 0])
 
 
 def _spread(rays: NDArray, facing: NDArray) -> tuple[NDArray, NDArray]:

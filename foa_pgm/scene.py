@@ -3,7 +3,7 @@
 import itertools
 import math
 import unicodedata
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -42,6 +42,10 @@ def _check_span(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _as_names(names: Any) -> Any:
+    return [names] if isinstance(names, str) else names
+
+
 def _check_version(version: int) -> int:
     if version != SCENE_VERSION:
         raise ValueError(f"this foa_pgm reads scene version {SCENE_VERSION}; upgrade it")
@@ -54,7 +58,9 @@ def _as_spans(spans: Any) -> Any:
 
 
 Name = Annotated[str, AfterValidator(_check_name)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_names)]
 Point = tuple[float, float, float]
+Projection = Literal["perspective", "equirectangular"]
 Span = Annotated[tuple[float, float], AfterValidator(_check_span)]
 Spans = Annotated[tuple[Span, ...], BeforeValidator(_as_spans)]
 
@@ -71,12 +77,14 @@ class Participant(_Declaration):
         facing: The direction of zero pan, anticlockwise from +x.
         looks_at: The only targets besides `unfocused`; by default, everyone and everything.
         present: The spans of time spent in the room; by default, all.
+        voice: Their names in a diarization, or their microphone's.
     """
 
     position: Point
     facing: float
     looks_at: tuple[Name, ...] | None = None
     present: Spans | None = None
+    voice: Names | None = None
 
 
 class Target(_Declaration):
@@ -105,6 +113,36 @@ class Target(_Declaration):
         return self
 
 
+class Camera(_Declaration):
+    """A fixed camera. Without a `position`, it stands in front of the one person that it `sees`.
+
+    Attributes:
+        video: Its file, by name or by a path from the scene file.
+        facing: The direction of the picture's middle, anticlockwise from +x.
+        tilt: Of the picture's middle, positive up.
+        fov: Degrees along the longer side of a perspective picture.
+        offset: The meeting's time at which the video starts.
+        sees: The only people in its picture; by default, anyone.
+    """
+
+    video: str = Field(min_length=1)
+    position: Point | None = None
+    facing: float | None = None
+    tilt: float = Field(default=0, ge=-90, le=90)
+    fov: float = Field(default=70, ge=5, le=150)
+    projection: Projection = "perspective"
+    mirrored: bool = False
+    offset: float = 0
+    sees: Names | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        placed = [self.position is not None, self.facing is not None]
+        if not (all(placed) or (not any(placed) and len(self.sees or ()) == 1)):
+            raise ValueError("give both `position` and `facing`, or else `sees` with one name")
+        return self
+
+
 class Scene(_Declaration):
     """Participants and targets. A `layout` fills both in, and entries given beside it win."""
 
@@ -112,6 +150,7 @@ class Scene(_Declaration):
     layout: Layout | None = Field(default=None, exclude=True)
     participants: dict[Name, Participant] = Field(default_factory=dict, max_length=1000)
     targets: dict[Name, Target] = Field(default_factory=dict, max_length=1000)
+    cameras: dict[Name, Camera] = Field(default_factory=dict, max_length=1000)
 
     @property
     def people(self) -> list[str]:
@@ -121,6 +160,15 @@ class Scene(_Declaration):
     def candidates(self) -> list[str]:
         """Everything that anyone could be looking at."""
         return [*self.participants, *self.targets, UNFOCUSED]
+
+    @property
+    def voices(self) -> dict[str, str]:
+        """Who is meant by each name that a speech file may use, by `name_key`."""
+        names = {name: name for name in self.candidates[:-1]}
+        names = {name.replace(" ", "_"): name for name in names} | names  # RTTM has no spaces.
+        for name, person in self.participants.items():
+            names |= {v: name for one in person.voice or () for v in (one, one.replace(" ", "_"))}
+        return {name_key(voice): name for voice, name in names.items()}
 
     def targets_of(self, person: str) -> list[str]:
         """What one person can look at, `unfocused` last."""
@@ -168,6 +216,15 @@ class Scene(_Declaration):
                     f"targets.{name}.angles: {person!r} is not a participant; "
                     + suggest(person, self.people)
                 )
+        for name, camera in self.cameras.items():
+            for person in set(camera.sees or ()) - set(self.participants):
+                raise ValueError(
+                    f"cameras.{name}.sees: {person!r} is not a participant; "
+                    + suggest(person, self.people)
+                )
+        voices = [name_key(v) for one in self.participants.values() for v in one.voice or ()]
+        for voice in {voice for voice in voices if voices.count(voice) > 1}:
+            raise ValueError(f"the voice {voice!r} is given twice; keep one")
         for person, participant in self.participants.items():
             possible = self.targets_of(person)
             for name in set(participant.looks_at or ()) - set(possible):

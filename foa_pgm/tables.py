@@ -95,6 +95,8 @@ def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     speech = _check_spans(speech, "speech", ["speaker"])
+    voices = scene.voices
+    speech["speaker"] = [voices.get(name_key(str(name)), name) for name in speech["speaker"]]
     return with_known_names(speech, "speaker", scene.candidates[:-1], "the scene")
 
 

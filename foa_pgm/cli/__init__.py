@@ -6,6 +6,7 @@ import warnings
 import typer
 
 from ..errors import FoaWarning, InputError
+from .analyze import analyze, track
 from .compare import compare
 from .console import complain
 from .decode import decode
@@ -13,6 +14,7 @@ from .demo import demo
 from .fit import fit
 from .gaze import gaze
 from .init import init
+from .pose import pose
 from .score import score
 
 app = typer.Typer(
@@ -21,7 +23,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, init, decode, fit, score, compare, gaze):
+for command in (demo, analyze, track, pose, init, decode, fit, score, compare, gaze):
     app.command()(command)
 
 

@@ -35,6 +35,7 @@ def compare(
 ) -> None:
     """Cross-validate models, and write comparison.csv, by_meeting.csv and comparison.png."""
     from ..analysis import comparison
+    from ..io.csv_file import table_text
     from ..io.files import staged
     from ..report.comparison import plot_comparison
 
@@ -58,9 +59,7 @@ def compare(
             ("comparison", result.table.reset_index()),
             ("by_meeting", result.by_meeting),
         ):
-            # A leading apostrophe keeps a spreadsheet from running a name as a formula.
-            safe = table.replace(r"^([=+\-@])", r"'\1", regex=True)
-            safe.round(4).to_csv(scratch / f"{name}.csv", index=False)
+            (scratch / f"{name}.csv").write_text(table_text(table.round(4)), "utf-8")
         plot_comparison(result.table).savefig(scratch / "comparison.png")
     print(f"Wrote comparison.csv, by_meeting.csv and comparison.png in {out}")
 

@@ -42,15 +42,19 @@ SlidesFile = Annotated[Path | None, _elsewhere("Slide changes")]
 LabelsFile = Annotated[Path | None, _elsewhere("Labels")]
 
 
-def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> "Model":
+def keep_compiled_code() -> None:
+    """Compiling takes longer than decoding, so it is not repeated in each run."""
     import jax
 
-    from ..models import load_model
-
-    # Compiling takes longer than decoding, so compiled code is kept between runs.
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("foa_pgm"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> "Model":
+    from ..models import load_model
+
+    keep_compiled_code()
     for plugin in plugins or ():
         runpy.run_path(str(plugin))
     return load_model(name).without(*without or ())

@@ -46,6 +46,12 @@ def read_groups(path: PathLike) -> dict[str, str]:
     return dict(zip(table["meeting"], table["group"]))
 
 
+def table_text(table: pd.DataFrame) -> str:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    safe = table.replace(r"^([=+\-@])", r"'\1", regex=True)
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
 def read_table(
     path: PathLike, required: Sequence[str], optional: Sequence[str] = ()
 ) -> pd.DataFrame:

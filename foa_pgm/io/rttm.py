@@ -50,10 +50,10 @@ def _is_word(field: str) -> bool:
 
 
 def rttm_text(speech: pd.DataFrame, recording: str) -> str:
-    for name in [recording, *speech["speaker"].unique()]:
-        if len(name.split()) != 1:
-            raise InputError(f"RTTM cannot hold the name {name!r}; remove its spaces")
+    """Spaces would shift the fields, so they become underscores, which a scene reads as spaces."""
+    recording = "_".join(recording.split())
     return "".join(
-        f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>\n"
+        f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> "
+        f"{'_'.join(speaker.split())} <NA> <NA>\n"
         for start, end, speaker in speech[["start", "end", "speaker"]].to_numpy()
     )

@@ -28,6 +28,11 @@ _EXAMPLES = """\
   # laptop: {position: [0.2, 0.3, 0.9], size: [0.3, 0, 0.2]}
   # door: {angles: {P1: [-70, 0], P2: [40, 0]}}  # [pan, tilt] for whoever can see it
 """
+_CAMERAS = """
+# facing, tilt: the direction of the picture's middle. fov: degrees along its longer side.
+# Also: mirrored: true    offset: 2.5  (the meeting's time at its start)    sees: [P1, P2]
+cameras:
+"""
 
 
 def read_scene(path: PathLike) -> Scene:
@@ -40,7 +45,8 @@ def scene_text(scene: Scene) -> str:
     """The scene as a commented file, one line for each person and target."""
     data = scene.model_dump(mode="json", exclude_defaults=True)
     people, targets = (_entries(data.get(key, {})) for key in ("participants", "targets"))
-    return _HEAD.format(version=scene.version) + people + _TARGETS + targets + _EXAMPLES
+    text = _HEAD.format(version=scene.version) + people + _TARGETS + targets + _EXAMPLES
+    return text + _CAMERAS + _entries(data["cameras"]) if scene.cameras else text
 
 
 def _entries(entries: dict[str, Any]) -> str:

@@ -6,22 +6,19 @@ import xarray as xr
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from numpy.typing import NDArray
 
 from ..meeting import edges_of
-from ..scene import UNFOCUSED
 from ..timeline import frame_of
+from .colours import candidate_colours
 
 _COLUMNS = 2400
 _MINUTES_FROM = 300  # Seconds.
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00", "#6b4c2a"]
 
 
 def plot_timeline(focus: xr.Dataset, meeting: xr.Dataset | None = None) -> Figure:
     """A band for each person, coloured by target. A meeting adds speech and slide changes."""
     people, candidates = focus["person"].values, focus.indexes["candidate"]
-    colours, edges = _colours(list(candidates)), edges_of(focus)
+    colours, edges = candidate_colours(list(candidates)), edges_of(focus)
     unit, unit_name = (60, "minutes") if edges[-1] - edges[0] > _MINUTES_FROM else (1, "seconds")
     left, right = edges[0] / unit, edges[-1] / unit
     times = edges[0] + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (edges[-1] - edges[0])
@@ -58,14 +55,3 @@ def plot_timeline(focus: xr.Dataset, meeting: xr.Dataset | None = None) -> Figur
             handles=keys, loc="outside right upper", frameon=False, ncols=-(-len(keys) // 32)
         )
     return figure
-
-
-def _colours(candidates: list[str]) -> NDArray:
-    """RGBA for each candidate, and last a blank for someone absent."""
-    few = len(candidates) <= len(_COLOURS) + 1
-    palette = _COLOURS if few else mpl.colormaps["turbo"](np.arange(len(candidates)) * 0.618 % 1)
-    colours = [
-        "#d0d0d0" if name == UNFOCUSED else palette[i % len(palette)]
-        for i, name in enumerate(candidates)
-    ]
-    return mpl.colors.to_rgba_array([*colours, "none"])

@@ -1,0 +1,1 @@
+"""From sound to who speaks when."""

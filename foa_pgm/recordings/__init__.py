@@ -1,0 +1,1 @@
+"""From recordings to a meeting folder. See docs/video.md."""

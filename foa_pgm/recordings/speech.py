@@ -1,0 +1,28 @@
+"""Speech whose speakers have the scene's names."""
+
+import pandas as pd
+
+from ..alignment import make_meeting
+from ..analysis.voices import match_speakers
+from ..errors import warn
+from ..models import load_model
+from ..scene import Scene, name_key
+
+
+def named_speech(
+    speech: pd.DataFrame, scene: Scene, pose: pd.DataFrame
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The turns of everyone who is known, and the matches that were inferred from the poses."""
+    voices, matches = scene.voices, {}
+    speech = speech.assign(speaker=[voices.get(name_key(s), s) for s in speech["speaker"]])
+    if not speech["speaker"].isin(scene.candidates).all():
+        found = match_speakers(speech, load_model().decode(make_meeting(scene, pose)))["person"]
+        matches = found[found != ""].to_dict()
+        if len(matches) < len(found):
+            unsure = list(found.index[found == ""])
+            warn(
+                f"cannot tell whose voice {', '.join(unsure)} is, so that speech is left out. In "
+                f"scene.yaml, give the right person `voice: {unsure[0]}`, and run this again"
+            )
+    speech["speaker"] = speech["speaker"].replace(matches)
+    return speech[speech["speaker"].isin(scene.candidates)], matches

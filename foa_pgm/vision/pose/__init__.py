@@ -1,0 +1,1 @@
+"""The head-pose network, and how it is trained."""

@@ -1,0 +1,115 @@
+"""Which sightings are one seated person. Identity comes from the seat, never from the face."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .lens import Lens
+
+# Distances are in face heights, of about 20 cm.
+_SPOT, _SEAT, _WALK = 0.8, 2.5, 3.0
+_WALK_WITHIN = 6  # Seconds.
+_SIZE_WEIGHT = 5  # A face 20% larger is about as far away as one a height to the side.
+_ALIVE_CHANGE = 0.01
+_LEAST_SHARE, _ENOUGH_SECONDS = 0.2, 90
+
+
+class Seat(NamedTuple):
+    """Rows of the sightings, in order of time, and their median box."""
+
+    rows: NDArray
+    box: NDArray
+
+
+class Seating(NamedTuple):
+    """Seats from left to right, and the boxes of faces that were set aside."""
+
+    seats: list[Seat]
+    printed: list[NDArray]
+    fleeting: list[NDArray]
+
+
+def find_seats(sightings: NDArray, lens: Lens, rate: float) -> Seating:
+    spots = _spots(sightings, lens)
+    alive = [_is_alive(sightings[spot.rows]) for spot in spots]
+    places = _merged([spot for spot, lives in zip(spots, alive) if lives], sightings, lens)
+    longest = max((len(place.rows) for place in places), default=0)
+    needed = max(3, min(_LEAST_SHARE * longest, _ENOUGH_SECONDS * rate))
+    return Seating(
+        sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0]),
+        [spot.box for spot, lives in zip(spots, alive) if not lives],
+        [place.box for place in places if len(place.rows) < needed],
+    )
+
+
+def _spots(sightings: NDArray, lens: Lens) -> list[Seat]:
+    """Places where faces rest. The longest stays come first, and others join them."""
+    stays = sorted(_stays(sightings, lens), key=len, reverse=True)
+    members: list[list[NDArray]] = []
+    boxes = np.zeros((0, 3))
+    for rows in stays:
+        box = _seat([rows], sightings, lens).box
+        distance = _distances(box[None], boxes, lens)[0]
+        if distance.min(initial=np.inf) < _SPOT:
+            members[distance.argmin()].append(rows)
+        else:
+            members.append([rows])
+            boxes = np.vstack([boxes, box])
+    return [_seat(parts, sightings, lens) for parts in members]
+
+
+def _stays(sightings: NDArray, lens: Lens) -> list[NDArray]:
+    """Each track's rows, cut wherever it walks or jumps to another face."""
+    stays = []
+    for rows in pd.Series(sightings["track"]).groupby(sightings["track"]).indices.values():
+        boxes, times = sightings["box"][rows], sightings["time"][rows]
+        distances = _distances(boxes, boxes, lens)
+        soon = np.abs(times[:, None] - times) <= _WALK_WITHIN / 2
+        walking = ((lens.gaps(boxes, boxes) > _WALK) & soon).any(1)
+        jumps = np.append(False, np.diagonal(distances, 1) > 2 * _SPOT)
+        piece = np.cumsum(jumps | walking)
+        stays += [rows[(piece == number) & ~walking] for number in np.unique(piece[~walking])]
+    return stays
+
+
+def _is_alive(sightings: NDArray) -> bool:
+    """A printed face looks the same from one second to the next."""
+    changes = sightings["change"][~np.isnan(sightings["change"])]
+    return not len(changes) or bool(np.quantile(changes, 0.8) > _ALIVE_CHANGE)
+
+
+def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:
+    """A spot joins the nearest better-used one that is empty meanwhile: someone has leant over."""
+    places: list[Seat] = []
+    for spot in sorted(spots, key=lambda spot: -len(spot.rows)):
+        boxes = np.reshape([place.box for place in places], (-1, 3))
+        distance = _distances(spot.box[None], boxes, lens)[0]
+        times = sightings["time"][spot.rows]
+        for index in np.argsort(distance)[: (distance < _SEAT).sum()]:
+            taken = np.isin(times, sightings["time"][places[index].rows])
+            if taken.mean() < 0.2:
+                rows = np.sort(np.concatenate([places[index].rows, spot.rows[~taken]]))
+                places[index] = places[index]._replace(rows=rows)
+                break
+        else:
+            places.append(spot)
+    return places
+
+
+def _seat(parts: list[NDArray], sightings: NDArray, lens: Lens) -> Seat:
+    """One sighting for each time; earlier parts win."""
+    rows = np.concatenate(parts)
+    rows = rows[np.unique(sightings["time"][rows], return_index=True)[1]]
+    boxes = sightings["box"][rows].astype(float)
+    if lens.wraps:
+        boxes[:, 0] = np.unwrap(boxes[:, 0], period=lens.width)
+    box = np.median(boxes, axis=0)
+    box[0] = box[0] % lens.width if lens.wraps else box[0]
+    return Seat(rows, box)
+
+
+def _distances(boxes: NDArray, others: NDArray, lens: Lens) -> NDArray:
+    depth = _SIZE_WEIGHT * np.log(boxes[:, None, 2] / others[:, 2])
+    return np.hypot(lens.gaps(boxes, others), depth)

@@ -1,0 +1,136 @@
+"""Upright frames at their true times, one at a time."""
+
+import itertools
+import math
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..io.files import PathLike
+from ..io.media import open_media, origin
+from ..timeline import MAX_HOURS
+
+_ROUNDING = 1e-3  # Seconds; many containers keep whole milliseconds.
+_MISSING = 0.5  # Seconds by which a whole file may fall short of its stated length.
+_AHEAD = 4  # Frames decoded while the caller works.
+
+
+class Frame(NamedTuple):
+    time: float
+    image: NDArray  # Blue, green, red.
+
+
+class Video:
+    """A video file, as a player shows it.
+
+    Attributes:
+        seconds: Its stated length, or 0.
+        end: How far the picture has been read.
+        damage: What has gone wrong in reading so far, or "".
+    """
+
+    def __init__(self, path: PathLike) -> None:
+        self.path, self.seconds, self.end, self.damage = Path(path), 0.0, 0.0, ""
+        with closing(self._decoded(math.inf, 0)) as decoded:
+            first = [frame for _, frame in itertools.islice(decoded, 2)]
+        if len(first) < 2:
+            raise InputError(f"{path} has no moving picture; for a still image, use `foa pose`")
+        self._stored = round(first[0].width * self._pixel_aspect), first[0].height
+        matrix = first[0].side_data.get("DISPLAYMATRIX")
+        self._turn = np.eye(2)
+        if matrix is not None:
+            self._turn = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 2**16
+        self.height, self.width = self._upright(first[0]).shape[:2]
+
+    def frames(self, rate: float = math.inf, start: float = 0) -> Generator[Frame]:
+        """The first frame in each 1 / `rate` seconds from `start`, decoded in another thread."""
+        source = (Frame(time, self._upright(frame)) for time, frame in self._decoded(rate, start))
+        with closing(source), ThreadPoolExecutor(1) as thread:
+            waiting = [thread.submit(next, source, None) for _ in range(_AHEAD)]
+            while (frame := waiting.pop(0).result()) is not None:
+                waiting.append(thread.submit(next, source, None))
+                yield frame
+
+    def _decoded(self, rate: float, start: float) -> Generator[tuple[float, av.VideoFrame]]:
+        def slot(time: float) -> float:
+            return time if rate == math.inf else math.floor((time + _ROUNDING) * rate)
+
+        with open_media(self.path, "video") as container:
+            stream: Any = container.streams.best("video")
+            stream.codec_context.thread_type = "AUTO"
+            zero, last = origin(container), -math.inf
+            self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+            self.seconds = (container.duration or 0) / av.time_base
+            for packet in self._packets(container, stream, start):
+                # A frame that no other depends on is decoded only if it will be sampled.
+                unwanted = False
+                if packet.pts is not None and packet.duration:
+                    time = float(packet.pts * stream.time_base) - zero
+                    unwanted = slot(time) == slot(time - float(packet.duration * stream.time_base))
+                stream.codec_context.skip_frame = "NONREF" if unwanted else "DEFAULT"
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    frames, self.damage = [], f"is damaged near {self.end:.1f} s"
+                for frame in frames:
+                    time = self._time(frame, zero, last)
+                    if time + _ROUNDING >= start and (last < 0 or slot(time) > slot(last)):
+                        last = max(0, time)
+                        self.end = last + float((frame.duration or 0) * stream.time_base)
+                        yield last, frame
+
+    def _time(self, frame: av.VideoFrame, zero: float, last: float) -> float:
+        if frame.time is None:
+            raise InputError(f"{self.path} has no timestamps; put it in a container such as MP4")
+        if not last - 1 < frame.time - zero < MAX_HOURS * 3600:
+            raise InputError(
+                f"{self.path}: its clock jumps from {last:.1f} to {frame.time - zero:.1f} s, as if "
+                "files had been joined; mend it with `ffmpeg -i OLD -c copy NEW.mp4`"
+            )
+        return frame.time - zero
+
+    def _packets(self, container: Any, stream: Any, start: float) -> Iterator[Any]:
+        """From the last key frame before `start`. Not every container seeks exactly."""
+        held: list[Any] = []
+        zero, reached = origin(container), 0.0
+        try:
+            for packet in container.demux():
+                if packet.pts is not None:
+                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                    reached = max(reached, end - zero)
+                if packet.stream.index != stream.index:
+                    continue
+                if packet.is_corrupt:
+                    self.damage = f"is damaged near {reached:.1f} s"
+                if reached < start:
+                    held = [] if packet.is_keyframe else held
+                    held.append(packet)
+                else:
+                    yield from (*held, packet)
+                    held = []
+        except av.FFmpegError:
+            self.damage = f"cannot be read beyond {reached:.1f} s"
+        # Some containers count their length from timestamp zero.
+        if reached + max(zero, 0) < self.seconds - _MISSING:
+            self.damage = f"is truncated, at {reached:.1f} of its {self.seconds:.1f} s"
+
+    def _upright(self, frame: av.VideoFrame) -> NDArray:
+        image: NDArray = frame.to_ndarray(format="bgr24")
+        if frame.interlaced_frame:  # Its two fields show different moments.
+            image = image[::2]
+        if image.shape[1::-1] != self._stored:
+            image = cv2.resize(image, self._stored)
+        turn = self._turn
+        if abs(turn[0, 1]) > abs(turn[0, 0]):
+            image, turn = cv2.transpose(image), turn[::-1]
+        for axis in (0, 1):
+            image = cv2.flip(image, 1 - axis) if turn[axis, axis] < 0 else image
+        return image
