@@ -24,10 +24,10 @@ def fusion(seconds: float) -> foa.Comparison:
 
 
 def group_size(people: int) -> float:
-    scene = foa.Scene(layout={"shape": "round_table", "people": people})
-    heads = foa.load_model("iohmm").replace(
-        "HeadPose", share=(0.69, 0.4), spread={"person": (12, 7)}
-    )
+    """As in the thesis, there is nothing to look at but the other people."""
+    seats = foa.Layout(shape="round_table", people=people).expand()[0]
+    scene = foa.Scene(participants=seats)
+    heads = foa.Model(foa.HeadPose(share=(0.69, 0.4), spread={"person": (12, 7)}), foa.Dwell())
     meetings = [foa.simulate(scene, 600, seed=seed, model=heads).meeting() for seed in range(5)]
     return foa.compare(meetings, ["mixture"], refit=False).table["which_person"].item()
 

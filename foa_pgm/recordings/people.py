@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -85,6 +85,7 @@ def with_scene(
     scene: Scene, paths: dict[str, Path], cache: Path, settings: Settings, progress: Progress
 ) -> dict[str, Footage]:
     _check_agreement(scene, settings)
+    settings = replace(settings, shared_room=True)  # Whoever placed the cameras knows.
     videos, cameras = {name: Video(path) for name, path in paths.items()}, {}
     for name, camera in scene.cameras.items():
         tracks, lens, seats = _seated(videos[name], camera, cache, settings, progress)
@@ -129,6 +130,8 @@ def _seated(
         video, lens, cache, settings.rate, settings.network, settings.shared_room, show
     )
     seating = find_seats(tracks.sightings, lens, settings.rate)
+    if seating.tiny:
+        warn(f"{video.path}: ignoring {len(seating.tiny)} tiny faces, as pictures or bystanders")
     if seating.seats:
         return tracks, lens, seating.seats
     why = "faces that never move, like printed ones" if seating.printed else "nobody who stays put"

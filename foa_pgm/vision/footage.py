@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _CUT_SHARE = 0.3  # Of the picture, changed from one frame to the next.
-_SEAM_SHARE = 0.8  # Of a line, along which the picture breaks.
+_SEAM_SHARE, _EVEN_SEAM_SHARE = 0.8, 0.5  # Of a line, along which the picture breaks.
+_EVEN = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4])
 _SMALLEST_TILE = 0.1  # Of the picture's side.
 
 
@@ -49,6 +50,7 @@ def is_panorama(image: NDArray) -> bool:
 
 def is_gallery(image: NDArray, boxes: NDArray) -> bool:
     """Whether straight seams divide the picture into like tiles, with a face in each."""
+    boxes = boxes[boxes[:, 2] > 0.35 * boxes[:, 2].max()]  # Not the photos on callers' walls.
     smallest = _SMALLEST_TILE * np.array(image.shape[:2])
     tiles = _tiles(image.astype(np.int16), boxes[:, 1::-1], smallest)
     sizes = np.array([size for size, faces in tiles if faces == 1]).reshape(-1, 2)
@@ -81,4 +83,7 @@ def _seams(lines: NDArray) -> NDArray:
     # Beside a tile that is centred in its row there is only the plain backdrop.
     used = np.ptp(lines[np.linspace(0, len(lines) - 1, 32).astype(int)], axis=0).max(-1) > 6
     share = sharp[:, used].sum(1) / max(1, used.sum())
-    return np.flatnonzero(share > _SEAM_SHARE) + 5
+    # Tiles with nothing between them may match in places, but they divide the side evenly.
+    places = np.arange(len(share)) + 5
+    even = np.abs(places[:, None] - len(lines) * _EVEN).min(1) <= 1.5
+    return places[share > np.where(even, _EVEN_SEAM_SHARE, _SEAM_SHARE)]

@@ -13,6 +13,7 @@ _SPOT, _SEAT, _WALK = 0.8, 2.5, 3.0
 _WALK_WITHIN = 6  # Seconds.
 _SIZE_WEIGHT = 5  # A face 20% larger is about as far away as one a height to the side.
 _ALIVE_CHANGE = 0.01
+_LEAST_SIZE = 0.22  # Of the largest face. Noise and shadows make tiny printed faces seem alive.
 _LEAST_SHARE, _ENOUGH_SECONDS = 0.2, 90
 
 
@@ -28,7 +29,7 @@ class Seating(NamedTuple):
 
     seats: list[Seat]
     printed: list[NDArray]
-    fleeting: list[NDArray]
+    tiny: list[NDArray]
 
 
 def find_seats(sightings: NDArray, lens: Lens, rate: float) -> Seating:
@@ -37,10 +38,12 @@ def find_seats(sightings: NDArray, lens: Lens, rate: float) -> Seating:
     places = _merged([spot for spot, lives in zip(spots, alive) if lives], sightings, lens)
     longest = max((len(place.rows) for place in places), default=0)
     needed = max(3, min(_LEAST_SHARE * longest, _ENOUGH_SECONDS * rate))
+    seats = sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0])
+    smallest = _LEAST_SIZE * max((seat.box[2] for seat in seats), default=0)
     return Seating(
-        sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0]),
+        [seat for seat in seats if seat.box[2] >= smallest],
         [spot.box for spot, lives in zip(spots, alive) if not lives],
-        [place.box for place in places if len(place.rows) < needed],
+        [seat.box for seat in seats if seat.box[2] < smallest],
     )
 
 
