@@ -30,7 +30,7 @@ def errors(person: str, weights: Path, face: int) -> pd.DataFrame:
 
 if __name__ == "__main__":
     table = pd.concat(
-        errors(person, pointing.weights_without(fold), face)
+        errors(person, pointing.without("cnn", fold), face)
         for fold in pointing.folds()
         for person in fold
         for face in (FULL, 32, 24)

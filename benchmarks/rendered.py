@@ -1,66 +1,31 @@
 """Video to focus on rendered meetings: AMI replay's labels and pose, with Pointing'04's faces.
 
-A 360° camera stands on the table. The faces are new to the pose network, and the series is new
-to the model. Each head shows the photo nearest to its pose, so it moves in steps of 15° or more.
+The faces are new to each detector and estimator, and the series is new to each model.
 """
 
 import tempfile
-from fractions import Fraction
+import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import ami
-import av
-import cv2
 import numpy as np
 import pandas as pd
 import pointing
+import rendering
+import xarray as xr
 
 import foa_pgm as foa
-from foa_pgm.geometry import angles_of, unit_vectors, wrap
+from foa_pgm.geometry import angles_of, wrap
 from foa_pgm.io.rttm import read_rttm, rttm_text
 from foa_pgm.io.scene_file import scene_text
+from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision.pose import load_estimator
+from foa_pgm.vision.training import images
 
-SERIES, START, SECONDS, RATE = "IS1006", 300, 600, 10
-WIDTH, CAMERA = 1600, np.array([0, 0, 1.15])
-
-
-def render(scene: foa.Scene, pose: pd.DataFrame, faces: list[str], path: Path) -> None:
-    random = np.random.default_rng(0)
-    wall = random.integers(60, 200, (12, 24, 1)) + random.integers(-15, 15, (12, 24, 3))
-    room = cv2.resize(wall.astype(np.uint8), (WIDTH, WIDTH // 2), interpolation=cv2.INTER_CUBIC)
-    actors = [pointing.portraits(name) for name in faces]
-    actors = [photos[: len(photos) // 2] for photos in actors] + [actors[0][len(actors[0]) // 2 :]]
-    seats = {}
-    for (name, person), photos in zip(scene.participants.items(), actors):
-        ray = np.array(person.position) - CAMERA
-        side = round(2.6 * 0.2 / np.linalg.norm(ray) * WIDTH / (2 * np.pi))
-        middle = np.array([WIDTH / 2, WIDTH / 4]) - angles_of(ray) * WIDTH / 360
-        oval = cv2.ellipse(
-            np.zeros((side, side), "f4"), ((side / 2,) * 2, (0.7 * side, 0.9 * side), 0), 1, -1
-        )
-        images = [cv2.resize(photo.image, (side, side), interpolation=3) for photo in photos]
-        seats[name] = (
-            (middle - side / 2).round().astype(int),
-            np.array([person.facing, 0]) - angles_of(-ray),
-            unit_vectors(np.array([photo.angles for photo in photos])),
-            [(np.ascontiguousarray(im[..., :3]), oval * im[..., 3] / 255) for im in images],
-        )
-    with av.open(str(path), "w") as output:
-        stream = output.add_stream("h264", RATE, {"preset": "ultrafast", "crf": "23"})
-        stream.codec_context.width, stream.codec_context.height = WIDTH, WIDTH // 2
-        for time, rows in pose.groupby("time"):
-            image = room.copy()
-            for _, name, pan, tilt in rows.dropna().itertuples(index=False):
-                (x, y), turned, directions, photos = seats[name]
-                seen = wrap(np.array([pan, tilt]) + turned)
-                if abs(seen[0]) < 105:
-                    photo, own = photos[np.argmax(directions @ unit_vectors(seen))]
-                    behind = image[y : y + len(own), x : x + len(own)]
-                    behind[:] = cv2.blendLinear(photo, behind, own, 1 - own)
-            frame = av.VideoFrame.from_ndarray(image, "bgr24")
-            frame.pts, frame.time_base = round(time * RATE), Fraction(1, RATE)
-            output.mux(stream.encode(frame))
-        output.mux(stream.encode())
+SERIES, START, SECONDS = "IS1006", 300, 300
+MODELS = ("default", "iohmm", "iohmm-l2", "iohmm-bhattacharyya", "iohmm-kl", "iohmm-expected")
+LISTED = {"position": tuple(rendering.CAMERA), "facing": 0, "video": "room.mp4"}
 
 
 def excerpt(spans: pd.DataFrame) -> pd.DataFrame:
@@ -68,45 +33,97 @@ def excerpt(spans: pd.DataFrame) -> pd.DataFrame:
     return spans.assign(**times).query("end > start")
 
 
-def scores(name: str, faces: list[str], model: foa.Model, work: Path) -> dict[str, foa.Scores]:
-    source = ami.DATA / "ami-replay" / name
-    scene = foa.read_scene(source / "scene.yaml")
-    pose = pd.read_csv(source / "pose.csv")[["time", "person", "pan", "tilt"]]
-    pose = pose.assign(time=(pose["time"] - START).round(1)).query("0 <= time < @SECONDS")
-    speech = excerpt(read_rttm(source / "speech.rttm"))
-    labels = excerpt(foa.read_glances(source / "labels.csv"))
-    render(scene, pose, faces, work / "room.mp4")
+class Stage:
+    """Five minutes of one meeting, and three people to act it."""
 
-    # The voices are anonymous, as a diarization's are.
-    voices = speech.assign(speaker="voice-" + speech["speaker"].str[::-1])
-    (work / "voices.rttm").write_text(rttm_text(voices, name))
-    camera = foa.Camera(
-        video="room.mp4", position=tuple(CAMERA), facing=0, projection="equirectangular"
-    )
-    (work / "room.yaml").write_text(scene_text(scene.model_copy(update={"cameras": {"c": camera}})))
-    settings = foa.Settings(network=pointing.weights_without(faces))
-    results = {"the source pose": model.decode(foa.make_meeting(scene, pose, speech=speech))}
+    def __init__(self, name: str, faces: list[str], work: Path) -> None:
+        source, self.faces, self.work = ami.DATA / "ami-replay" / name, faces, work
+        self.scene = foa.read_scene(source / "scene.yaml")
+        pose = pd.read_csv(source / "pose.csv")[["time", "person", "pan", "tilt"]]
+        self.pose = pose.assign(time=(pose["time"] - START).round(1)).query("0 <= time < @SECONDS")
+        self.speech = excerpt(read_rttm(source / "speech.rttm"))
+        self.labels = excerpt(foa.read_glances(source / "labels.csv"))
+        (work / "speech.rttm").write_text(rttm_text(self.speech, name))
 
-    inferred = foa.track(work / "room.mp4", work / "out", settings, speech=work / "voices.rttm")
-    # Seats are numbered clockwise from the back of the camera, which faces +x.
-    clockwise = sorted(
-        scene.people, key=lambda p: -angles_of(np.array(scene.participants[p].position))[0]
-    )
-    names = dict(zip(inferred.scene.people, clockwise, strict=True))
-    focus = foa.glances(model.decode(foa.read_meeting(work / "out")))
-    results["video, inferred scene"] = focus.replace(names)
-    print(name, {voice: names[seat] for voice, seat in inferred.voices.items()})
+    def frames(self, **options: object) -> rendering.Frames:
+        return rendering.panoramas(self.scene, self.pose, self.faces, **options)
 
-    foa.track(work / "room.mp4", work / "out", settings, scene=work / "room.yaml")
-    results["video, declared scene"] = model.decode(foa.read_meeting(work / "out"))
-    return {title: foa.score(focus, labels) for title, focus in results.items()}
+    def tracked(self, video: Path, camera: dict | None = None, **settings: object) -> xr.Dataset:
+        """With the true scene declared."""
+        cameras = {"main": foa.Camera(**LISTED | (camera or {"projection": "equirectangular"}))}
+        scene = self.work / "declared.yaml"
+        scene.write_text(scene_text(self.scene.model_copy(update={"cameras": cameras})))
+        chosen = foa.Settings(**{"estimator": pointing.without("cnn", self.faces)} | settings)
+        speech, out = self.work / "speech.rttm", video.with_suffix("")
+        foa.track(video, out, chosen, scene=scene, speech=speech, posteriors=True)
+        return foa.read_meeting(out)
+
+    def inferred(self, video: Path, model: foa.Model, **settings: object) -> tuple:
+        """The glances with no scene and no speech, and the largest error in a seat's bearing."""
+        chosen = foa.Settings(estimator=pointing.without("cnn", self.faces), **settings)
+        found = foa.track(video, video.with_suffix(""), chosen).scene
+        bearings, true = (
+            {name: angles_of(np.array(one.position))[0] for name, one in s.participants.items()}
+            for s in (found, self.scene)
+        )
+        # Seats are numbered clockwise from behind the camera, which is inferred to face +y.
+        names = dict(zip(found.people, sorted(true, key=true.get, reverse=True), strict=True))
+        miss = max(abs(wrap(bearings[ours] - 90 - true[theirs])) for ours, theirs in names.items())
+        glances = foa.glances(model.decode(foa.read_meeting(video.with_suffix(""))))
+        return glances.replace(names), miss
+
+
+def run(stage: Stage, models: dict[str, foa.Model]) -> dict[tuple[str, str], foa.Scores]:
+    default, work, results = models["default"], stage.work, {}
+
+    def add(title: str, meeting: xr.Dataset, names: tuple[str, ...] = ("default",)) -> None:
+        results.update({(title, name): models[name].decode(meeting) for name in names})
+        share = meeting["pan"].notnull().mean().item() / stage.pose["pan"].notna().mean()
+        print(f"{title}: {share:.1%} of the faces drawn are tracked", flush=True)
+
+    add("source pose", foa.make_meeting(stage.scene, stage.pose, speech=stage.speech), MODELS[:2])
+    video = rendering.write(stage.frames(), work / "room.mp4")
+    results["cnn, inferred scene", "default"], miss = stage.inferred(video, default)
+    print(f"Panorama: seats within {miss:.1f}°")
+    add("cnn", stage.tracked(video), MODELS)
+    add("rbpf", stage.tracked(video, estimator=pointing.without("rbpf", pointing.UNSEEN)), MODELS)
+    add("skin detector", stage.tracked(video, detector=pointing.without("skin", pointing.UNSEEN)))
+    for scale in (0.4, 0.27):
+        small = rendering.write(
+            rendering.smaller(stage.frames(), scale), work / f"{scale * 100:.0f}.mp4"
+        )
+        add(f"faces of {scale * 58:.0f} px", stage.tracked(small))
+
+    mirror = rendering.write(rendering.in_mirror(stage.frames()), work / "mirror.mp4")
+    print(f"Mirror: seats within {stage.inferred(mirror, default, projection='parabolic')[1]:.1f}°")
+    add("mirror", stage.tracked(mirror, {"projection": "parabolic"}))
+
+    dark = rendering.write(stage.frames(light=pointing.other_light), work / "dark.mp4")
+    start = pointing.without("mlp", pointing.UNSEEN)
+    add("mlp, new light", stage.tracked(dark, estimator=start))
+    helpers = [person for person in pointing.UNSEEN if person not in stage.faces]
+    people = [list(map(pointing.relit, pointing.few(person, 60))) for person in helpers]
+    images.adapted(load_estimator(start), people, load_detector(), False).save(work / "adapted.npz")
+    add("mlp, new light, adapted", stage.tracked(dark, estimator=work / "adapted.npz"))
+    return {key: foa.score(focus, stage.labels) for key, focus in results.items()}
+
+
+def fitted(name: str) -> foa.Model:
+    path = Path(__file__).parents[1] / "build" / f"{name}-without-{SERIES}.yaml"
+    if not path.exists():
+        foa.save_model(foa.load_model(name).untrained().fit(ami.folds()[SERIES][0]), path)
+    return foa.load_model(path)
 
 
 if __name__ == "__main__":
-    training, held_out = ami.folds()[SERIES]
-    fitted, rows = foa.load_model().untrained().fit(training), []
-    for meeting, faces in zip(held_out, pointing.folds()[1:]):
+    warnings.simplefilter("ignore", foa.FoaWarning)
+    models, pooled = {name: fitted(name) for name in MODELS}, defaultdict(list)
+    for meeting, faces in zip(ami.folds()[SERIES][1], pointing.folds()[2:]):
         with tempfile.TemporaryDirectory() as folder:
-            rows.append(scores(meeting.attrs["name"], faces, fitted, Path(folder)))
-    pooled = {title: sum((row[title] for row in rows[1:]), one) for title, one in rows[0].items()}
-    ami.show("Accuracy (rendered)", pd.Series({title: s.accuracy for title, s in pooled.items()}))
+            for key, scores in run(
+                Stage(meeting.attrs["name"], faces, Path(folder)), models
+            ).items():
+                pooled[key].append(scores)
+    totals = {key: sum(scores[1:], scores[0]) for key, scores in pooled.items()}
+    rows = {key: {"all": s.accuracy, **s.accuracy_by_person} for key, s in totals.items()}
+    ami.show("Accuracy by seat (rendered)", pd.DataFrame(rows).T)

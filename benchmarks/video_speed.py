@@ -11,7 +11,7 @@ import ami
 import av
 import cv2
 
-from foa_pgm.vision.detector import weights
+from foa_pgm.vision.detectors.yunet import weights
 
 
 def repeated(path: Path, times: int) -> None:

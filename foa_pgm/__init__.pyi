@@ -66,3 +66,5 @@ from .scene import Target as Target
 from .simulator import simulate as simulate
 from .vision.slides import slide_changes as slide_changes
 from .vision.stills import head_poses as head_poses
+from .vision.training.images import adapt_estimator as adapt_estimator
+from .vision.training.images import train_estimator as train_estimator

@@ -60,7 +60,7 @@ def _as_spans(spans: Any) -> Any:
 Name = Annotated[str, AfterValidator(_check_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_names)]
 Point = tuple[float, float, float]
-Projection = Literal["perspective", "equirectangular"]
+Projection = Literal["perspective", "equirectangular", "parabolic"]
 Span = Annotated[tuple[float, float], AfterValidator(_check_span)]
 Spans = Annotated[tuple[Span, ...], BeforeValidator(_as_spans)]
 
@@ -123,6 +123,9 @@ class Camera(_Declaration):
         fov: Degrees along the longer side of a perspective picture.
         offset: The meeting's time at which the video starts.
         sees: The only people in its picture; by default, anyone.
+        centre: Of a parabolic mirror, in pixels; by default the picture's.
+        horizon: Pixels from there to the level horizon; by default half the shorter side.
+        hanging: The mirror is above the camera, so that its centre shows the floor.
     """
 
     video: str = Field(min_length=1)
@@ -134,6 +137,9 @@ class Camera(_Declaration):
     mirrored: bool = False
     offset: float = 0
     sees: Names | None = None
+    centre: tuple[float, float] | None = None
+    horizon: float | None = Field(default=None, gt=0)
+    hanging: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -16,6 +16,7 @@ from .gaze import gaze
 from .init import init
 from .pose import pose
 from .score import score
+from .train import adapt, train
 
 app = typer.Typer(
     help="Who looks at whom, or at what, in a meeting.",
@@ -23,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, analyze, track, pose, init, decode, fit, score, compare, gaze):
+for command in (demo, analyze, track, pose, init, decode, fit, score, compare, gaze, train, adapt):
     app.command()(command)
 
 

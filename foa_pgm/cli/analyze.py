@@ -38,11 +38,14 @@ def _command(decodes: bool) -> Callable[..., None]:
             bool, typer.Option("--posteriors", help="Also write posteriors.nc.")
         ] = False,
         rate: Annotated[float, typer.Option(help="Frames sampled each second.")] = 10,
+        detector: options.DetectorName = None,
+        estimator: options.EstimatorName = "cnn",
         scene: Annotated[Path | None, _room("A scene with `cameras`; else inferred.")] = None,
         people: Annotated[int | None, _room("How many take part.")] = None,
         fov: Annotated[float | None, _room("Degrees along the longer side; else 70.")] = None,
         projection: Annotated[
-            Literal["perspective", "equirectangular"] | None, _room("Else recognised.")
+            Literal["perspective", "equirectangular", "parabolic"] | None,
+            _room("Else one of the first two."),
         ] = None,
         mirrored: Annotated[bool, _room("Left and right are swapped.", "--mirrored")] = False,
         shared_room: Annotated[
@@ -63,7 +66,9 @@ def _command(decodes: bool) -> Callable[..., None]:
 
         loaded = options.open_model(model, None, None)
         wanted = decodes and any("pose_posterior" in one.observes for one in loaded.factors)
-        settings = Settings(people, fov, projection, mirrored or None, rate, shared_room)
+        settings = Settings(
+            people, fov, projection, mirrored or None, rate, shared_room, detector, estimator
+        )
         meetings = _meetings(videos or [], scene, out)
         if len(meetings) > 1 and (speech or audio or screen):
             raise InputError("speech and slides belong to one meeting; run each video by itself")

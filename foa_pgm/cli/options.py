@@ -33,6 +33,14 @@ Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", help="A Python file to run first, which defines your own factors."),
 ]
+DetectorName = Annotated[
+    str | None,
+    typer.Option(help="yunet or skin; by default YuNet, if its weights can be had."),
+]
+EstimatorName = Annotated[
+    str,
+    typer.Option(help="cnn, mlp, mlp-classes, rbpf, or a file from `foa train` or `foa adapt`."),
+]
 SceneFile = Annotated[Path | None, _elsewhere("The scene")]
 PoseFile = Annotated[Path | None, _elsewhere("Head poses")]
 PosteriorsFile = Annotated[Path | None, _elsewhere("Pose posteriors")]

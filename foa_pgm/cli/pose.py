@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -15,7 +15,8 @@ def pose(
     out: Annotated[
         Path | None, typer.Option("--out", "-o", help="A CSV file; by default, printed.")
     ] = None,
-    estimator: Annotated[Literal["cnn"], typer.Option(help="The head-pose estimator.")] = "cnn",
+    estimator: options.EstimatorName = "cnn",
+    detector: options.DetectorName = None,
 ) -> None:
     """Pan and tilt of each image's largest face. Zero is looking into the lens."""
     from ..io.csv_file import table_text
@@ -26,7 +27,8 @@ def pose(
         raise InputError(f"{out} is already there, and is not a table of poses; name a new file")
     options.keep_compiled_code()
     with progress_bar("Looking", len(images)) as show:
-        table = head_poses(show(image.name, done) or image for done, image in enumerate(images))
+        shown = (show(image.name, done) or image for done, image in enumerate(images))
+        table = head_poses(shown, estimator, detector)
     if table["pan"].isna().all():
         raise InputError(
             "found no face in any image; a face needs about 24 pixels, and to be upright"

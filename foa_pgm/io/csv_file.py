@@ -14,7 +14,7 @@ from ..scene import name_key
 from ..tables import POSE_VALUES, refuse, with_columns
 from .files import PathLike, read_text
 
-_NAMES = ("person", "target", "meeting", "group")
+_NAMES = ("person", "target", "meeting", "group", "file")
 _TIMES = ("time", "start", "end")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 _CLOCK = r"^(?:(\d+):)?(\d+):([0-5]\d(?:\.\d*)?)$"

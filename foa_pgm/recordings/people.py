@@ -10,11 +10,12 @@ from pydantic import ValidationError
 
 from ..errors import InputError, warn
 from ..scene import Camera, Projection, Scene
+from ..vision.detectors import load_detector
 from ..vision.footage import is_panorama
 from ..vision.inferred_scene import infer_scene
 from ..vision.lens import Lens
 from ..vision.placing import Viewpoint, name_seats
-from ..vision.pose.network import SHIPPED
+from ..vision.pose import load_estimator
 from ..vision.room_poses import Footage
 from ..vision.seats import Seat, find_seats
 from ..vision.tracks import Tracks, track_faces
@@ -31,7 +32,8 @@ class Settings:
         people: How many take part.
         rate: Frames sampled each second.
         shared_room: Go on even if the video looks like a call or an edited film.
-        network: The head-pose network's weights.
+        detector: `yunet` or `skin`; by default the first, if its weights can be had.
+        estimator: `cnn`, `mlp`, `mlp-classes`, `rbpf`, or a trained file.
     """
 
     people: int | None = None
@@ -40,7 +42,8 @@ class Settings:
     mirrored: bool | None = None
     rate: float = 10
     shared_room: bool = False
-    network: Path = SHIPPED
+    detector: str | Path | None = None
+    estimator: str | Path = "cnn"
 
     def __post_init__(self) -> None:
         if not 1 <= self.rate <= 60:
@@ -57,15 +60,14 @@ class Settings:
 def without_scene(
     path: Path, cache: Path, settings: Settings, progress: Progress
 ) -> tuple[Scene, dict[str, Footage]]:
-    video = Video(path)
-    with closing(video.frames()) as frames:
+    with closing(Video(path).frames()) as frames:
         guess = "equirectangular" if is_panorama(next(frames).image) else "perspective"
     given = {"video": path.name, "position": (0, 0, 0), "facing": 90, "projection": guess}
     try:
         camera = Camera.model_validate(given | settings.of_camera)
     except ValidationError as error:
         raise InputError("{loc[0]}: {msg}".format(**error.errors()[0])) from None
-    tracks, lens, seats = _seated(video, camera, cache, settings, progress)
+    tracks, lens, seats = _seated(Video(path, camera), camera, cache, settings, progress)
     count = settings.people or len(seats)
     if count > len(seats):
         warn(
@@ -86,7 +88,7 @@ def with_scene(
 ) -> dict[str, Footage]:
     _check_agreement(scene, settings)
     settings = replace(settings, shared_room=True)  # Whoever placed the cameras knows.
-    videos, cameras = {name: Video(path) for name, path in paths.items()}, {}
+    videos, cameras = {name: Video(path, scene.cameras[name]) for name, path in paths.items()}, {}
     for name, camera in scene.cameras.items():
         tracks, lens, seats = _seated(videos[name], camera, cache, settings, progress)
         view = Viewpoint.of(camera, lens, scene)
@@ -126,10 +128,11 @@ def _seated(
 ) -> tuple[Tracks, Lens, list[Seat]]:
     lens = Lens(video.width, video.height, camera.projection, camera.fov)
     show = partial(progress, f"tracking {video.path.name}")
+    estimator, detector = load_estimator(settings.estimator), load_detector(settings.detector)
     tracks = track_faces(
-        video, lens, cache, settings.rate, settings.network, settings.shared_room, show
+        video, lens, cache, settings.rate, detector, estimator, settings.shared_room, show
     )
-    seating = find_seats(tracks.sightings, lens, settings.rate)
+    seating = find_seats(tracks.sightings, lens, settings.rate, detector.finds_hands)
     if seating.tiny:
         warn(f"{video.path}: ignoring {len(seating.tiny)} tiny faces, as pictures or bystanders")
     if seating.seats:
@@ -138,4 +141,5 @@ def _seated(
     raise InputError(
         f"{video.path}: found {why if len(tracks.sightings) else 'no faces'}. It must show "
         "seated people from a fixed camera, upright, with faces of about 24 pixels or more"
+        + detector.advice
     )

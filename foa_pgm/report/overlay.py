@@ -16,7 +16,7 @@ from ..io.files import PathLike, staged
 from ..io.media import origin
 from ..meeting import edges_of
 from ..timeline import frame_of
-from ..vision.pose.network import estimates
+from ..vision.pose.estimator import estimates
 from ..vision.room_poses import Footage
 from .colours import candidate_colours
 

@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .closeup import SIDE, Crops, look_closer
-from .detector import Detector
+from .detectors import Detector
 from .footage import cuts, thumbnail
 from .lens import FACE, VIEW, Lens
-from .pose.network import BINS, PoseNetwork
+from .pose.estimator import BINS, Estimator
 from .video import Frame
 
 _SCAN_EVERY, _AWAITED = 1.0, 4.0  # Seconds. A hidden face is looked for where it last was.
@@ -45,37 +44,39 @@ class Stretch(NamedTuple):
 class Follower:
     """Scans the whole picture once a second, and in between looks only where faces are."""
 
-    def __init__(self, lens: Lens, detector: Detector, network: PoseNetwork) -> None:
-        self._lens, self._detector, self._network = lens, detector, network
+    def __init__(self, lens: Lens, detector: Detector, estimator: Estimator) -> None:
+        self._lens, self._detector, self._estimator = lens, detector, estimator
+        detector.restart()
+        estimator.restart()
         self._followed, self._tracks = np.zeros(0, SIGHTING), 0
         self._scanned: deque[Frame] = deque(maxlen=4)
 
     def follow(self, frames: Iterable[Frame]) -> Stretch:
-        times, thumbnails, seen, cropped, most = [], [], [], [], -1
+        times, thumbnails, seen, evidence, most = [], [], [], [], -1
         for frame in frames:
-            sightings, crops = self._step(frame)
+            sightings, rows = self._step(frame)
             times.append(frame.time)
             thumbnails.append(thumbnail(frame.image))
             seen.append(sightings)
-            cropped.append(crops)
+            evidence += [rows] * bool(len(rows))
             if len(sightings) > most:
                 most, best = len(sightings), frame
         sightings = np.concatenate(seen)
-        self._add_poses(sightings, Crops(*map(np.concatenate, zip(*cropped))))
+        if evidence:
+            self._add_poses(sightings, np.concatenate(evidence))
         picture = cv2.imencode(".jpg", best.image)[1]
         stamps = np.array(times)
         return Stretch(stamps, sightings, cuts(stamps, thumbnails), picture, np.array(best.time))
 
-    def _step(self, frame: Frame) -> tuple[NDArray, Crops]:
+    def _step(self, frame: Frame) -> tuple[NDArray, NDArray]:
         scanning = not self._scanned or frame.time >= self._scanned[-1].time + _SCAN_EVERY - 0.01
         if scanning:
             self._add_new_faces(frame)
         followed = self._followed
-        sightings = followed[:0]
-        crops = Crops(np.zeros((0, SIDE, SIDE, 3), "u1"), np.zeros((0, 5, 2)))
+        sightings = evidence = followed[:0]
         if len(followed):
-            boxes, crops, scores = look_closer(
-                self._detector, frame.image, self._lens, followed["box"].astype(float)
+            boxes, evidence, scores = self._estimator.look(
+                self._detector, frame, self._lens, followed["box"].astype(float), followed["track"]
             )
             followed["box"], followed["score"], found = boxes, scores, scores > 0
             # Of two tracks that end up on one face, the one that moved there is dropped.
@@ -85,15 +86,15 @@ class Follower:
             doubled[order] = (np.tril(near, -1) & found[order]).any(1) & found[order]
             found &= ~doubled
             followed["time"][found] = frame.time
-            sightings, crops = followed[found], crops.take(found)
+            sightings, evidence = followed[found], evidence[found]
             self._followed = followed[~doubled & (followed["time"] > frame.time - _AWAITED)]
         if scanning:
             if self._scanned and len(sightings):
                 sightings["change"] = self._changes(frame, sightings["box"].astype(float))
             self._scanned.append(frame)
-        return sightings, crops
+        return sightings, evidence
 
-    def _add_poses(self, sightings: NDArray, crops: Crops) -> None:
+    def _add_poses(self, sightings: NDArray, evidence: NDArray) -> None:
         """A face that does not change at all, as on a poster, is looked at only once."""
         source = np.arange(len(sightings))
         for track in np.unique(sightings["track"]):
@@ -102,7 +103,9 @@ class Follower:
             if (changes < _FROZEN).sum() > 3 and not (changes >= _FROZEN).any():
                 source[rows] = rows[len(rows) // 2]
         needed, source = np.unique(source, return_inverse=True)
-        sightings["posterior"] = self._network.posteriors(crops.take(needed))[source]
+        sightings["posterior"] = self._estimator.posteriors(evidence[needed], self._detector)[
+            source
+        ]
 
     def _add_new_faces(self, frame: Frame) -> None:
         if len(self._followed):

@@ -24,7 +24,7 @@ class Lens:
 
     @property
     def wraps(self) -> bool:
-        return self.projection == "equirectangular"
+        return self.projection != "perspective"
 
     def rays(self, pixels: NDArray) -> NDArray:
         """Unit vectors (..., 3) for pixels (..., x and y)."""

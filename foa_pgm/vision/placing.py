@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from ..geometry import angles_of, unit_vectors
 from ..scene import Camera, Scene
 from .lens import Lens
-from .pose.network import estimates
+from .pose.estimator import estimates
 from .seats import Seat
 
 FACE_HEIGHT = 0.2  # Metres, of the detector's box.

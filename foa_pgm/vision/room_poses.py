@@ -11,7 +11,7 @@ from ..geometry import angles_of, wrap
 from ..posteriors import TILT_BINS
 from ..scene import Scene
 from .placing import Viewpoint
-from .pose.network import BINS, estimates
+from .pose.estimator import BINS, estimates
 from .seats import Seat
 from .tracks import Tracks
 

@@ -32,13 +32,15 @@ class Seating(NamedTuple):
     tiny: list[NDArray]
 
 
-def find_seats(sightings: NDArray, lens: Lens, rate: float) -> Seating:
+def find_seats(sightings: NDArray, lens: Lens, rate: float, hands: bool = False) -> Seating:
+    """`hands` says that the sightings may include hands."""
     spots = _spots(sightings, lens)
     alive = [_is_alive(sightings[spot.rows]) for spot in spots]
     places = _merged([spot for spot, lives in zip(spots, alive) if lives], sightings, lens)
     longest = max((len(place.rows) for place in places), default=0)
     needed = max(3, min(_LEAST_SHARE * longest, _ENOUGH_SECONDS * rate))
     seats = sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0])
+    seats = _uppermost(seats, lens) if hands else seats
     smallest = _LEAST_SIZE * max((seat.box[2] for seat in seats), default=0)
     return Seating(
         [seat for seat in seats if seat.box[2] >= smallest],
@@ -99,6 +101,20 @@ def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:
         else:
             places.append(spot)
     return places
+
+
+def _uppermost(seats: list[Seat], lens: Lens) -> list[Seat]:
+    """Of one person's moving regions of skin, the highest is the face (Stiefelhagen, 3.5)."""
+    boxes = np.reshape([seat.box for seat in seats], (-1, 3))
+    level = boxes * [1, 0, 1]
+    drop = (boxes[:, None, 1] - boxes[:, 1]) / boxes[:, 2]
+    # Someone in a nearer row is lower too, but has a larger face.
+    below = (drop > 0.7) & (lens.gaps(level, level) < 1.5) & (boxes[:, None, 2] < 1.2 * boxes[:, 2])
+    # An ear or hair may pass for a face, beside the real one that is seen more often.
+    seen = np.array([len(seat.rows) for seat in seats])
+    beside = (lens.gaps(boxes, boxes) < 1.1) & (seen[:, None] < seen)
+    below &= ~beside.any(1)
+    return [seat for seat, other in zip(seats, (below | beside).any(1)) if not other]
 
 
 def _seat(parts: list[NDArray], sightings: NDArray, lens: Lens) -> Seat:

@@ -10,25 +10,45 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, warn
 from ..io.files import PathLike
-from .closeup import Crops, look_closer
-from .detector import Detector
+from .closeup import look_closer
+from .detectors import Detector, load_detector
 from .lens import Lens
-from .pose.network import SHIPPED, PoseNetwork, estimates
+from .pose import load_estimator
+from .pose.estimator import Estimator, estimates
+from .video import Frame
 
-_NARROW = 10  # A photo's lens is unknown, and so narrow a one distorts nothing.
 
-
-def head_poses(images: Iterable[PathLike], weights: Path = SHIPPED) -> pd.DataFrame:
+def head_poses(
+    images: Iterable[PathLike], estimator: str | Path = "cnn", detector: str | Path | None = None
+) -> pd.DataFrame:
     """file, pan and tilt of each image's largest face; zero is looking into the lens."""
-    detector, rows = Detector(), []
-    network = PoseNetwork(detector, weights)
+    heads, faces, rows = load_estimator(estimator), load_detector(detector), []
     for path in images:
-        crops = largest_face(read_image(Path(path)), detector)
-        if crops is None:
+        rows.append((str(path), *head_pose(read_image(Path(path)), heads, faces)))
+        if np.isnan(rows[-1][1]):
             warn(f"{path}: found no face")
-        angles = [np.nan] * 2 if crops is None else estimates(network.posteriors(crops))[0]
-        rows.append((str(path), *angles))
     return pd.DataFrame(rows, columns=["file", "pan", "tilt"])
+
+
+def head_pose(image: NDArray, estimator: Estimator, detector: Detector) -> NDArray:
+    box = largest_face(image, detector)
+    if box is None:
+        return np.full(2, np.nan)
+    estimator.restart()
+    evidence = estimator.look(
+        detector, Frame(0, image), _lens(image), box[None], np.zeros(1)
+    ).evidence
+    posteriors = estimator.posteriors(evidence, detector)
+    return estimates(posteriors)[0] if posteriors.any() else np.full(2, np.nan)
+
+
+def largest_face(image: NDArray, detector: Detector) -> NDArray | None:
+    """Its box, centred and scaled as it would be in a video."""
+    detector.restart()
+    boxes = detector.survey(image, _lens(image))
+    if not len(boxes):
+        return None
+    return look_closer(detector, image, _lens(image), boxes[[boxes[:, 2].argmax()]]).box[0]
 
 
 def read_image(path: Path) -> NDArray:
@@ -39,12 +59,6 @@ def read_image(path: Path) -> NDArray:
     return image
 
 
-def largest_face(image: NDArray, detector: Detector) -> Crops | None:
-    lens = Lens(image.shape[1], image.shape[0], fov=_NARROW)
-    boxes = detector.survey(image, lens)
-    if not len(boxes):
-        return None
-    box = boxes[[boxes[:, 2].argmax()]]
-    for _ in range(2):  # The second view is centred and scaled as in a video.
-        box, crops, _ = look_closer(detector, image, lens, box)
-    return crops
+def _lens(image: NDArray) -> Lens:
+    """A photo's own is unknown, and so narrow a one distorts nothing."""
+    return Lens(image.shape[1], image.shape[0], fov=10)

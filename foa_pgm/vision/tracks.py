@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, warn
 from ..io.files import staged, write_text
-from .detector import Detector
+from .detectors import Detector
 from .follower import Follower, Stretch
 from .footage import is_gallery
 from .lens import Lens
-from .pose.network import SHIPPED, PoseNetwork
+from .pose.estimator import Estimator
 from .video import Video
 
 _VERSION = 1
@@ -46,12 +46,14 @@ def track_faces(
     lens: Lens,
     cache: Path,
     rate: float,
-    weights: Path = SHIPPED,
+    detector: Detector,
+    estimator: Estimator,
     shared_room: bool = False,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Tracks:
     """Each stretch starts afresh, so a resumed run gives what an unbroken one does."""
-    settings = f"{_VERSION} {rate:g} {lens.projection}".encode() + weights.read_bytes()
+    settings = f"{_VERSION} {rate:g} {lens.projection} {video.mirror}".encode()
+    settings += detector.key + estimator.key
     folder = cache / hashlib.sha256(settings + _sample(video.path)).hexdigest()[:16]
     finished = folder / "finished.txt"
 
@@ -59,14 +61,12 @@ def track_faces(
         return sorted(folder.glob("*.npz"))
 
     if not finished.exists():
-        detector = Detector()
-        network = PoseNetwork(detector, weights)
         start = max((int(path.stem) + 1 for path in saved()), default=0) * STRETCH_SECONDS
         stretches = itertools.groupby(
             video.frames(rate, start), lambda frame: int((frame.time + 1e-3) / STRETCH_SECONDS)
         )
         for number, frames in stretches:
-            stretch = Follower(lens, detector, network).follow(frames)
+            stretch = Follower(lens, detector, estimator).follow(frames)
             with staged(folder) as scratch:
                 np.savez(scratch / f"{number:06}.npz", **stretch._asdict())
             progress(min(1, video.end / (video.seconds or np.inf)))

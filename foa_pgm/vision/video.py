@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 from ..errors import InputError
 from ..io.files import PathLike
 from ..io.media import open_media, origin
+from ..scene import Camera
 from ..timeline import MAX_HOURS
+from .mirror import Mirror
 
 _ROUNDING = 1e-3  # Seconds; many containers keep whole milliseconds.
 _MISSING = 0.5  # Seconds by which a whole file may fall short of its stated length.
@@ -29,7 +31,7 @@ class Frame(NamedTuple):
 
 
 class Video:
-    """A video file, as a player shows it.
+    """A video file, as a player shows it; a mirror `camera`'s as a panorama.
 
     Attributes:
         seconds: Its stated length, or 0.
@@ -37,7 +39,7 @@ class Video:
         damage: What has gone wrong in reading so far, or "".
     """
 
-    def __init__(self, path: PathLike) -> None:
+    def __init__(self, path: PathLike, camera: Camera | None = None) -> None:
         self.path, self.seconds, self.end, self.damage = Path(path), 0.0, 0.0, ""
         with closing(self._decoded(math.inf, 0)) as decoded:
             first = [frame for _, frame in itertools.islice(decoded, 2)]
@@ -48,11 +50,15 @@ class Video:
         self._turn = np.eye(2)
         if matrix is not None:
             self._turn = np.frombuffer(bytes(matrix), np.int32).reshape(3, 3)[:2, :2] / 2**16
-        self.height, self.width = self._upright(first[0]).shape[:2]
+        image = self._upright(first[0])
+        self.mirror = None
+        if camera and camera.projection == "parabolic":
+            self.mirror = Mirror.of(camera, image.shape[1], image.shape[0])
+        self.height, self.width = self._shown(first[0]).shape[:2]
 
     def frames(self, rate: float = math.inf, start: float = 0) -> Generator[Frame]:
         """The first frame in each 1 / `rate` seconds from `start`, decoded in another thread."""
-        source = (Frame(time, self._upright(frame)) for time, frame in self._decoded(rate, start))
+        source = (Frame(time, self._shown(frame)) for time, frame in self._decoded(rate, start))
         with closing(source), ThreadPoolExecutor(1) as thread:
             waiting = [thread.submit(next, source, None) for _ in range(_AHEAD)]
             while (frame := waiting.pop(0).result()) is not None:
@@ -121,6 +127,10 @@ class Video:
         # Some containers count their length from timestamp zero.
         if reached + max(zero, 0) < self.seconds - _MISSING:
             self.damage = f"is truncated, at {reached:.1f} of its {self.seconds:.1f} s"
+
+    def _shown(self, frame: av.VideoFrame) -> NDArray:
+        image = self._upright(frame)
+        return self.mirror.unwarp(image) if self.mirror else image
 
     def _upright(self, frame: av.VideoFrame) -> NDArray:
         image: NDArray = frame.to_ndarray(format="bgr24")

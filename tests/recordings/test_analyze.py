@@ -188,6 +188,14 @@ def test_four_real_people(shared, tmp_path, change):
     assert (tilt.loc[6.3:7.2].mean() < tilt.loc[:1.5].mean() - 10).all()
 
 
+@pytest.mark.parametrize("chosen", [{"detector": "skin"}, {"estimator": "rbpf"}], ids=str)
+def test_the_papers_front_ends_follow_four_real_people(shared, tmp_path, chosen):
+    pose = foa.track(shared / "video" / "four-people.mp4", tmp_path, foa.Settings(**chosen)).pose
+    seen = pose.groupby("person")["pan"].count()
+    assert len(seen) == 4
+    assert seen.min() > 85
+
+
 @pytest.mark.parametrize(("name", "people"), [("classroom", 4), ("head-turns", 1)])
 def test_the_real_clips(shared, tmp_path, name, people):
     pose = foa.track(shared / "video" / f"{name}.gif", tmp_path).pose

@@ -9,7 +9,7 @@ from foa_pgm.vision.follower import SIGHTING
 from foa_pgm.vision.inferred_scene import infer_scene
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.placing import Viewpoint, name_seats
-from foa_pgm.vision.pose.network import BINS
+from foa_pgm.vision.pose.estimator import BINS
 from foa_pgm.vision.seats import Seat
 
 WIDE = Lens(1281, 721, fov=90)  # Its focal length is 640.5 pixels.

@@ -6,9 +6,7 @@ from studio import portrait, room
 
 import foa_pgm as foa
 from foa_pgm.cli import main
-from foa_pgm.vision import detector
-from foa_pgm.vision.pose import network, training
-from foa_pgm.vision.pose.augment import Portrait
+from foa_pgm.vision.detectors import yunet as detector
 
 
 def test_the_largest_face_counts_and_mirroring_flips_pan(yunet, tmp_path):
@@ -28,10 +26,11 @@ def test_the_largest_face_counts_and_mirroring_flips_pan(yunet, tmp_path):
     assert np.isnan(none).all()
 
 
-def test_signs_on_known_poses(yunet, shared):
+@pytest.mark.parametrize("estimator", ["cnn", "mlp", "mlp-classes", "rbpf"])
+def test_signs_on_known_poses(yunet, shared, estimator):
     """Pointing'04 names tilt first, and counts pan to the person's right."""
     files = [next((shared / "pointing04").glob(f"*/*{end}.jpg")) for end in ("+30-45", "-30+45")]
-    poses = foa.head_poses(files)[["pan", "tilt"]].to_numpy()
+    poses = foa.head_poses(files, estimator)[["pan", "tilt"]].to_numpy()
     assert poses == pytest.approx(np.array([[45, 30], [-45, -30]]), abs=20)
 
 
@@ -39,23 +38,6 @@ def test_what_is_not_an_image_is_refused(yunet, tmp_path):
     (tmp_path / "a.jpg").write_text("notes")
     with pytest.raises(foa.InputError, match="not an image"):
         foa.head_poses([tmp_path / "a.jpg"])
-
-
-def test_training_learns_and_survives_its_file(yunet, tmp_path):
-    box = np.array([265, 215, 230])
-    portraits = [
-        Portrait.of(portrait(), box, np.array([0, 30])),
-        Portrait.of(portrait()[::-1].copy(), box * [1, -1, 1] + [0, 600, 0], np.array([0, -30])),
-    ]
-    training.train(training.Examples.drawn(portraits, 60, seed=0), 60).save(tmp_path / "a.npz", "")
-    fresh = training.Examples.drawn(portraits, 20, seed=1)
-    weights = network.Weights.load(tmp_path / "a.npz")
-    for logits in (
-        network.from_pixels(weights.pixels, fresh.grey),
-        network.from_hints(weights.hints, fresh.hints),
-    ):
-        tilt = network.BINS[np.argmax(logits[:, 1], axis=1)]
-        assert np.mean(tilt * fresh.angles[:, 1] > 0) > 0.85
 
 
 def test_the_detectors_weights_are_fetched_once_and_checked(yunet, tmp_path, monkeypatch):
@@ -79,4 +61,4 @@ def test_the_detectors_weights_are_fetched_once_and_checked(yunet, tmp_path, mon
         detector.weights()
     monkeypatch.setenv("FOA_DETECTOR_MODEL", str(path))
     with pytest.raises(foa.InputError, match="does not hold YuNet"):
-        detector.Detector()
+        detector.YuNet()

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from studio import film, room, seconds
 
+from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.lens import Lens
+from foa_pgm.vision.pose import load_estimator
 from foa_pgm.vision.seats import find_seats
 from foa_pgm.vision.tracks import track_faces
 from foa_pgm.vision.video import Video
@@ -13,7 +15,9 @@ pytestmark = pytest.mark.usefixtures("yunet")
 def seated(path, projection="perspective"):
     video = Video(path)
     lens = Lens(video.width, video.height, projection)
-    sightings = track_faces(video, lens, path.parent / "cache", 10).sightings
+    sightings = track_faces(
+        video, lens, path.parent / "cache", 10, load_detector(), load_estimator()
+    ).sightings
     return sightings, find_seats(sightings, lens, 10)
 
 

@@ -8,8 +8,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..closeup import Crops
-
 HINTS = 64 * (3 * 3 + 2 * 2 + 4 * 4) + 10
 _LAYERS = ["214", "223", "256"]  # Tensors of YuNet 2023mar, at strides 8, 16 and 8.
 
@@ -20,11 +18,11 @@ class Hinter:
         outputs = b"".join(b"\x3a\x07\x62\x05\x0a\x03" + name.encode() for name in _LAYERS)
         self._network = cv2.dnn.readNetFromONNX(np.frombuffer(yunet + outputs, np.uint8))
 
-    def __call__(self, crops: Crops) -> NDArray:
-        """(N, HINTS)."""
-        self._network.setInput(np.ascontiguousarray(crops.images.transpose(0, 3, 1, 2), "f4"))
+    def __call__(self, crops: NDArray) -> NDArray:
+        """(N, HINTS), from rows of `closeup.CROP`."""
+        self._network.setInput(np.ascontiguousarray(crops["image"].transpose(0, 3, 1, 2), "f4"))
         early, deep, late = self._network.forward(_LAYERS)
         rows = early[..., 1:7:2, :] + early[..., 2:7:2, :]
         pooled = rows[..., 1:7:2] + rows[..., 2:7:2]
-        parts = pooled, deep[..., 1:3, 1:3], late[..., 2:6, 2:6], 20 * crops.landmarks
+        parts = pooled, deep[..., 1:3, 1:3], late[..., 2:6, 2:6], 20 * crops["landmarks"]
         return np.hstack([part.reshape(len(part), -1) for part in parts]).astype(np.float16)

@@ -30,17 +30,20 @@ class Portrait(NamedTuple):
         return cls(np.dstack([square, _foreground(square)]), angles)
 
 
-def augmented(portrait: Portrait, other: Portrait, random: Generator) -> tuple[NDArray, NDArray]:
+def augmented(
+    portrait: Portrait, other: Portrait, most: float, random: Generator
+) -> tuple[NDArray, NDArray]:
     """A view with another shape, background, light and camera, and its pan and tilt.
 
+    `most` is the strength of all that, from 0 to 1.
     It may get the hair and neck of `other`. Left alone, the network reads tilt from those, which
     works in a studio and nowhere else.
     """
-    uniform, strength = random.uniform, random.choice([0.3, 1.0], p=[0.25, 0.75])
+    uniform, strength = random.uniform, most * random.choice([0.3, 1.0], p=[0.25, 0.75])
     roll = np.radians(random.normal(0, 8 * strength))
     turn = np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
     scale = _KEPT / FACE * np.exp(random.normal(0, 0.07) + random.normal(0, 0.05, 2))
-    places = cv2.transform(_GRID + 1.2 * _field(7, 2, random), scale[:, None] * turn)
+    places = cv2.transform(_GRID + (0.6 + 0.6 * most) * _field(7, 2, random), scale[:, None] * turn)
     places += (len(portrait.image) / 2 + random.normal(0, 3, 2)).astype("f4")
     image = portrait.image
     if random.random() < 0.55 * strength:
@@ -59,11 +62,11 @@ def augmented(portrait: Portrait, other: Portrait, random: Generator) -> tuple[N
     view *= np.exp(np.float32(strength) * (light + random.normal(0, 0.07, 3).astype("f4")))
     if random.random() < 0.85 * strength:
         own = warped[..., 3:].astype("f4") / 255
-        view = own * view + (1 - own) * _clutter(random)
+        view = own * view + (1 - own) * clutter(random)
 
-    side = round(VIEW * np.clip(uniform(0.3, 1.6), 0.3, 1))
+    side = round(VIEW * min(1, uniform(1 - 0.7 * most, 1.6)))
     view = cv2.resize(view, (side, side), interpolation=cv2.INTER_AREA)
-    if random.random() < 0.15:
+    if random.random() < 0.15 * most:
         view = cv2.blur(view, tuple(map(int, random.integers(1, 4, 2))))
     view += random.standard_normal((side, side, 1), "f4") * np.float32(uniform(0, 0.02) * strength)
     stored = (255 * view.clip(0, 1)).astype(np.uint8)
@@ -108,7 +111,7 @@ def _field(knots: int, channels: int, random: Generator) -> NDArray:
     return cv2.resize(coarse, (VIEW, VIEW), interpolation=cv2.INTER_CUBIC).reshape(VIEW, VIEW, -1)
 
 
-def _clutter(random: Generator) -> NDArray:
+def clutter(random: Generator) -> NDArray:
     wall = 0.15 * _field(int(random.integers(2, 16)), 1, random) + 0.05 * _field(3, 3, random)
     wall += random.uniform(0.05, 0.8)
     for _ in range(random.integers(8)):
