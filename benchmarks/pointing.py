@@ -79,7 +79,7 @@ def fit(name: str, left_out: list[str], path: Path) -> None:
     given = [portraits(person) for person in people() if person not in left_out]
     yunet = load_detector("yunet")
     if name == "skin":
-        skin.train([one for person in given for one in person], 16, 2500, yunet).save(path, CREDIT)
+        skin.train([one for person in given for one in person], 16, 3000, yunet).save(path, CREDIT)
     else:
         images.trained(name, given, yunet).save(path, CREDIT)
 

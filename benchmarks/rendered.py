@@ -23,7 +23,7 @@ from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.pose import load_estimator
 from foa_pgm.vision.training import images
 
-SERIES, START, SECONDS = "IS1006", 300, 300
+SERIES, START, SECONDS = "IS1006", 1800, 300  # A stretch in which all four are in their seats.
 MODELS = ("default", "iohmm", "iohmm-l2", "iohmm-bhattacharyya", "iohmm-kl", "iohmm-expected")
 LISTED = {"position": tuple(rendering.CAMERA), "facing": 0, "video": "room.mp4"}
 
@@ -34,7 +34,7 @@ def excerpt(spans: pd.DataFrame) -> pd.DataFrame:
 
 
 class Stage:
-    """Five minutes of one meeting, and three people to act it."""
+    """Up to five minutes of one meeting, and three people to act it."""
 
     def __init__(self, name: str, faces: list[str], work: Path) -> None:
         source, self.faces, self.work = ami.DATA / "ami-replay" / name, faces, work

@@ -51,6 +51,8 @@ def speech_from_microphones(files: Sequence[PathLike]) -> pd.DataFrame:
         for name, column in zip(np.array(names)[used].tolist(), speaking.T)
         for (span,) in ndimage.find_objects(ndimage.label(_tidied(column))[0])
     ]
+    if not turns:
+        raise InputError(f"found no speech in {source}; leave it out")
     return pd.DataFrame(sorted(turns), columns=["start", "end", "speaker"])
 
 

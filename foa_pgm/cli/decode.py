@@ -71,8 +71,9 @@ def write_results(focus: "xr.Dataset", meeting: "xr.Dataset", folder: Path) -> N
         write_focus(focus, scratch)
         plot_timeline(focus, meeting).savefig(scratch / "timeline.png")
     minutes = float(focus["end"][-1] - focus["time"][0]) / 60
+    people = f"{focus.sizes['person']} people" if focus.sizes["person"] > 1 else "1 person"
     print(
-        f"{focus.attrs['name']}: {focus.sizes['person']} people, {minutes:.1f} min, "
+        f"{focus.attrs['name']}: {people}, {minutes:.1f} min, "
         f"inference: {focus.attrs['method']}. "
         f"Wrote focus.csv, focus.nc and timeline.png in {folder}"
     )

@@ -14,6 +14,7 @@ _WALK_WITHIN = 6  # Seconds.
 _SIZE_WEIGHT = 5  # A face 20% larger is about as far away as one a height to the side.
 _ALIVE_CHANGE = 0.01
 _LEAST_SIZE = 0.22  # Of the largest face. Noise and shadows make tiny printed faces seem alive.
+_PLAINLY_A_FACE, _AS_PLAIN = (0.93, 0.985), 0.012  # Scores; see _plain_faces.
 _LEAST_SHARE, _ENOUGH_SECONDS = 0.2, 90
 
 
@@ -33,14 +34,15 @@ class Seating(NamedTuple):
 
 
 def find_seats(sightings: NDArray, lens: Lens, rate: float, hands: bool = False) -> Seating:
-    """`hands` says that the sightings may include hands."""
+    """`hands` says that the sightings may include hands, and other things of the colour of skin."""
     spots = _spots(sightings, lens)
     alive = [_is_alive(sightings[spot.rows]) for spot in spots]
     places = _merged([spot for spot, lives in zip(spots, alive) if lives], sightings, lens)
     longest = max((len(place.rows) for place in places), default=0)
     needed = max(3, min(_LEAST_SHARE * longest, _ENOUGH_SECONDS * rate))
     seats = sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0])
-    seats = _uppermost(seats, lens) if hands else seats
+    if hands:
+        seats = _uppermost(_plain_faces(seats, sightings), lens)
     smallest = _LEAST_SIZE * max((seat.box[2] for seat in seats), default=0)
     return Seating(
         [seat for seat in seats if seat.box[2] >= smallest],
@@ -101,6 +103,13 @@ def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:
         else:
             places.append(spot)
     return places
+
+
+def _plain_faces(seats: list[Seat], sightings: NDArray) -> list[Seat]:
+    """At its best a real face scores about as high as any here; sleeves and hands do not."""
+    best = [np.quantile(sightings["score"][seat.rows], 0.9) for seat in seats]
+    needed = np.clip(max(best, default=0) - _AS_PLAIN, *_PLAINLY_A_FACE)
+    return [seat for seat, score in zip(seats, best) if score > needed]
 
 
 def _uppermost(seats: list[Seat], lens: Lens) -> list[Seat]:

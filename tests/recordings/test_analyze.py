@@ -109,6 +109,28 @@ def test_a_camera_for_each_person_with_offsets(video, run, tmp_path):
     assert {path.parent.name for path in tmp_path.glob("apart/*/pose.csv")} == {"ann", "bo"}
 
 
+def test_two_placed_cameras_are_pooled(video, tmp_path):
+    """The second is the first's mirror image, with no gap in it, from a second later."""
+    late = lambda t: room([(160, 180, 56, True), (470, 180, 56, True)], t + 1)[:, ::-1]  # noqa: E731
+    film(tmp_path / "b.mp4", late, seconds(5))
+    place = "position: [0, 0, 1.2], facing: 90"
+    (tmp_path / "s.yaml").write_text(
+        "participants:\n"
+        "  Right: {position: [0.5, 1.6, 1.2], facing: -90}\n"
+        "  Left: {position: [-0.6, 1.6, 1.2], facing: -90}\n"
+        f"cameras:\n  a: {{video: talk.mp4, {place}}}\n"
+        f"  b: {{video: b.mp4, {place}, mirrored: true, offset: 1}}\n"
+    )
+    tracked = foa.track(video, tmp_path / "out", scene=tmp_path / "s.yaml")
+    assert (
+        tracked.cameras["a"].seats["Left"].box[0] < 320 < tracked.cameras["b"].seats["Left"].box[0]
+    )
+    assert tracked.pose["pan"].notna().all()
+    # Both look into the lens, so each is turned towards the middle.
+    pan = tracked.pose.groupby("person")["pan"].median()
+    assert pan["Left"] - pan["Right"] == pytest.approx(37, abs=10)
+
+
 def test_a_truncated_video_says_so_each_time(run, tmp_path):
     path = film(tmp_path / "a.mkv", pair, seconds(8))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])

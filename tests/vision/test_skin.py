@@ -48,15 +48,17 @@ def test_the_colour_model_ignores_brightness_and_adapts_to_the_light():
 
     detector, bluish = load_detector("skin"), (portrait() * [1, 0.9, 0.7]).astype(np.uint8)
     view = cv2.resize(bluish[:445, 35:495], (96, 96), interpolation=cv2.INTER_AREA)
-    before = np.median(detector.colour.distances(view[40:56, 40:56]))
+    own = SkinColour.of(view[40:56, 40:56].reshape(-1, 3)).mean
+    before = np.linalg.norm(detector.colour.mean - own)
     for _ in range(40):
         detector.in_views([view])
-    assert np.median(detector.colour.distances(view[40:56, 40:56])) < 0.7 * before
+    assert np.linalg.norm(detector.colour.mean - own) < 0.6 * before
 
 
 def test_of_one_persons_regions_the_uppermost_is_the_face():
     sightings = np.zeros((30, 3), SIGHTING)
     sightings["time"], sightings["track"], sightings["change"] = seconds(3)[:, None], [0, 1, 2], 1
+    sightings["score"] = 1
     sightings["box"] = [(100, 100, 50), (120, 220, 40), (400, 220, 50)]
     seats = find_seats(sightings.ravel(), Lens(640, 360), 10, hands=True).seats
     assert [seat.box[0] for seat in seats] == [100, 400]

@@ -18,7 +18,7 @@ from .yunet import HOW_TO_GET
 CHECK_SHAPES = convolution_shapes(64, 4)  # Is it a face; and its x, y and log height from here.
 _CHECKED_FACE = 28  # Pixels.
 _THRESHOLDS = (0.7, 1.0, 1.3, 1.7, 2.2)  # Skin parts from its backdrop at one of these distances.
-_NARROWEST, _MOST_REGIONS = 10, 96
+_NARROWEST, _MOST_REGIONS = 10, 160
 _SURE, _ADAPTATION, _MOST_ADAPTED = 0.7, 0.05, 0.7
 
 _check = jax.jit(convolved)
@@ -59,7 +59,7 @@ class SkinDetector(Detector):
 
     def detect(self, image: NDArray) -> Faces:
         boxes = _heads_of_regions(self.colour.distances(cv2.blur(image, (3, 3))))
-        boxes, scores = self._checked([image] * len(boxes), boxes, passes=3)
+        boxes, scores = self._checked([image] * len(boxes), boxes, passes=4)
         kept = _apart(boxes, np.argsort(-scores)[: (scores > 0).sum()], 0.5)
         return Faces(boxes[kept], np.zeros((len(kept), 5, 2)), scores[kept])
 
@@ -98,7 +98,9 @@ def _heads_of_regions(distances: NDArray) -> NDArray:
                 upper = regions[top : top + min(height, width), left : left + width] == label
                 columns = np.nonzero(upper)[1]
                 size = 1.3 * np.sqrt(12) * columns.std()
-                found.append((left + columns.mean(), top + min(size, height) / 2, max(size, 14)))
+                # Hair or a backdrop of the same colour makes the region larger than the face.
+                for side in (max(size, 14), max(0.65 * size, 14)):
+                    found.append((left + columns.mean(), top + min(size, height) / 2, side))
     boxes = np.reshape(found, (-1, 3))
     return boxes[_apart(boxes, np.argsort(-boxes[:, 2]), 0.2)[:_MOST_REGIONS]]
 

@@ -19,8 +19,6 @@ from .augment import Portrait, clutter
 from .descent import batches, descend, folded, standardised, untrained
 from .examples import sightings
 
-_ON_FACE = 0.22  # The largest miss, in face heights or log height, that still counts as a face.
-
 
 def train(
     portraits: Sequence[Portrait], copies: int, steps: int, teacher: Detector
@@ -30,12 +28,12 @@ def train(
     for views, faces, _ in sightings(portraits, copies, 1, teacher, random):
         for view, box in zip(views, faces.box):
             colours.append(_more_saturated(cheeks(view, box)[::20], random))
-            for spread in (0.05, 0.25):
+            for spread in (0.05, 0.22):
                 miss = random.normal(0, spread, 3).clip(-0.55, 0.55)
                 height = box[2] / np.exp(miss[2])
                 tried = np.array([*(box[:2] - height * miss[:2]), height])
-                rows.append((check_input(view, tried), np.abs(miss).max() < _ON_FACE, miss, True))
-            rows.append((_no_face(view, box, random), False, np.zeros(3), False))
+                rows.append((check_input(view, tried), True, miss, True))
+            rows += [(_no_face(view, box, random), False, np.zeros(3), False) for _ in range(2)]
     grey, *labels = map(np.array, zip(*rows))
 
     def loss(layers: Layers, grey: NDArray, face: NDArray, miss: NDArray, near: NDArray) -> Array:
@@ -56,33 +54,28 @@ def _more_saturated(pixels: NDArray, random: Generator) -> NDArray:
 
 
 def _no_face(view: NDArray, box: NDArray, random: Generator) -> NDArray:
-    """Part of a person, a face on its side, or things with the outline or texture of one."""
-    kind = random.integers(4)
+    """Part of a person, a face on its side, or a heap of things."""
+    kind = random.integers(5)
     if kind == 0:
         part = np.array([*random.uniform(12, VIEW - 12, 2), random.uniform(10, 24)])
         return check_input(view, part)
     if kind == 1:
         return np.rot90(check_input(view, box), int(random.integers(1, 4)))
-    things = (255 * clutter(random).clip(0, 1)).astype(np.uint8)
-    shade, turn = random.uniform(60, 230), random.uniform(0, 180)
-    cv2.ellipse(
-        things, (box[:2].tolist(), random.uniform(20, 60, 2).tolist(), turn), [shade] * 3, -1
-    )
-    for _ in range(random.integers(7)):  # Fingers, or print.
-        start = box[:2] + random.normal(0, 12, 2)
-        end = start + random.uniform(4, 30) * np.array([np.cos(turn), np.sin(turn)])
-        ink = [shade * random.uniform(0.2, 1.2)] * 3
-        if kind == 2:
-            cv2.line(
-                things,
-                start.astype(int).tolist(),
-                end.astype(int).tolist(),
-                ink,
-                int(random.integers(1, 8)),
-            )
-        else:
+    return check_input(_heap(view, random), box)
+
+
+def _heap(view: NDArray, random: Generator) -> NDArray:
+    """Shapes of all sizes lying over one another, as in real pictures, with folds and print."""
+    heap = (255 * clutter(random).clip(0, 1)).astype(np.uint8)
+    for size in np.sort(70 * random.random(random.integers(3, 25)) ** 2)[::-1] + 3:
+        place, ink = random.normal(VIEW / 2, 16, 2), [random.uniform(10, 240)] * 3
+        if random.random() < 0.1:
             word = "".join(map(chr, random.integers(48, 123, 4)))
-            cv2.putText(
-                things, word, (start - 10).astype(int).tolist(), 0, random.uniform(0.2, 0.7), ink
-            )
-    return check_input(cv2.GaussianBlur(things, (0, 0), random.uniform(0.5, 1.8)), box)
+            cv2.putText(heap, word, (place - 10).astype(int).tolist(), 0, size / 70 + 0.2, ink)
+        else:
+            shape = place.tolist(), (size, size * random.uniform(0.1, 1)), random.uniform(0, 180)
+            cv2.ellipse(heap, shape, ink, -1)
+    heap = cv2.GaussianBlur(heap, (0, 0), random.uniform(0.5, 2.5))
+    texture, share = np.ascontiguousarray(np.rot90(view, random.choice([1, 3]))), random.random()
+    noise = random.normal(0, random.uniform(0, 8), (VIEW, VIEW, 1))
+    return (heap * (1 - share / 2) + texture * share / 2 + noise).clip(0, 255).astype(np.uint8)
