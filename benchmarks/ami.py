@@ -14,6 +14,7 @@ import xarray as xr
 import foa_pgm as foa
 
 DATA = Path(os.environ.get("FOA_DATA", Path(__file__).parents[2] / "shared" / "data"))
+BUILD = Path(__file__).parents[1] / "build"
 
 
 @functools.cache
@@ -38,6 +39,14 @@ def folds() -> dict[str, tuple[list[xr.Dataset], list[xr.Dataset]]]:
         )
         for name in dict.fromkeys(map(series, meetings()))
     }
+
+
+def fitted_without(name: str, left_out: str) -> foa.Model:
+    """A preset refitted without one series. Kept between runs; delete build/ after any change."""
+    path = BUILD / f"{name}-without-{left_out}.yaml"
+    if not path.exists():
+        foa.save_model(foa.load_model(name).untrained().fit(folds()[left_out][0]), path)
+    return foa.load_model(path)
 
 
 def cross_validate(named: tuple[str, foa.Model], drop: Iterable[str] = ()) -> foa.Comparison:

@@ -86,7 +86,7 @@ def fit(name: str, left_out: list[str], path: Path) -> None:
 
 def without(name: str, left_out: list[str]) -> Path:
     """Kept between runs; delete build/ after changing how anything is trained."""
-    path = Path(__file__).parents[1] / "build" / f"{name}-without-{'-'.join(left_out)}.npz"
+    path = ami.BUILD / f"{name}-without-{'-'.join(left_out)}.npz"
     if not path.exists():
         fit(name, left_out, path)
     return path

@@ -108,16 +108,9 @@ def run(stage: Stage, models: dict[str, foa.Model]) -> dict[tuple[str, str], foa
     return {key: foa.score(focus, stage.labels) for key, focus in results.items()}
 
 
-def fitted(name: str) -> foa.Model:
-    path = Path(__file__).parents[1] / "build" / f"{name}-without-{SERIES}.yaml"
-    if not path.exists():
-        foa.save_model(foa.load_model(name).untrained().fit(ami.folds()[SERIES][0]), path)
-    return foa.load_model(path)
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", foa.FoaWarning)
-    models, pooled = {name: fitted(name) for name in MODELS}, defaultdict(list)
+    models, pooled = {name: ami.fitted_without(name, SERIES) for name in MODELS}, defaultdict(list)
     for meeting, faces in zip(ami.folds()[SERIES][1], pointing.folds()[2:]):
         with tempfile.TemporaryDirectory() as folder:
             for key, scores in run(

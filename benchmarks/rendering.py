@@ -28,6 +28,7 @@ def panoramas(
     """The fourth seat takes the second series of photos of the first of three people."""
     random = np.random.default_rng(0)
     wall = random.integers(60, 200, (12, 24, 1)) + random.integers(-15, 15, (12, 24, 3))
+    wall[:, -2:] = wall[:, 1::-1]  # Its ends meet, as a real panorama's do.
     room = cv2.resize(wall.astype(np.uint8), (WIDTH, WIDTH // 2), interpolation=cv2.INTER_CUBIC)
     actors = [pointing.portraits(name) for name in faces]
     actors = [photos[: len(photos) // 2] for photos in actors] + [actors[0][len(actors[0]) // 2 :]]

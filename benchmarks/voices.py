@@ -31,17 +31,15 @@ def microphones(decibels: float) -> float:
         heard = heard * [[0.8], [0.2]] + random.normal(0, 2e-4, own.shape)
         with tempfile.TemporaryDirectory() as folder:
             wavfile.write(path := Path(folder) / "two.wav", RATE, heard.T.astype(np.float32))
-            found = foa.speech_from_microphones([path]).groupby("speaker")
-        agreement += [
-            np.mean(covered(rows["start"], rows["end"], edges) == speaks)
-            for (_, rows), speaks in zip(found, truth, strict=True)
-        ]
+            found = foa.speech_from_microphones([path])
+        for channel, speaks in zip(("channel1", "channel2"), truth):
+            rows = found[found["speaker"] == channel]
+            agreement.append(np.mean(covered(rows["start"], rows["end"], edges) == speaks))
     return float(np.mean(agreement))
 
 
 def matches(series: str) -> list[dict]:
-    training, held_out = ami.folds()[series]
-    model, rows = foa.load_model().untrained().fit(training), []
+    model, rows, held_out = ami.fitted_without("default", series), [], ami.folds()[series][1]
     for meeting in held_out:
         speech = read_rttm(ami.DATA / "ami-replay" / meeting.attrs["name"] / "speech.rttm")
         speech["speaker"] += "?"
