@@ -10,7 +10,8 @@ from ..meeting import edges_of
 from ..timeline import covered
 
 _BLOCK_SECONDS, _LEAST_BLOCKS = 10, 6
-_RESAMPLES, _SURE = 200, 0.8
+_RESAMPLES, _SURE = 200, 0.95
+_OWN_LOOKS = 0.5  # A speaker also looks up at the others more.
 
 
 def match_speakers(speech: pd.DataFrame, focus: xr.Dataset) -> pd.DataFrame:
@@ -34,7 +35,9 @@ def match_speakers(speech: pd.DataFrame, focus: xr.Dataset) -> pd.DataFrame:
     turns = [speech[speech["speaker"] == speaker] for speaker in speakers]
     speaks = np.column_stack([covered(rows["start"], rows["end"], edges) for rows in turns])
     looked_at = focus["probability"].sel(candidate=free).sum("person").values
-    products = _centred(speaks)[:, :, None] * _centred(looked_at)[:, None]
+    people = focus["probability"].sel(person=free, candidate=focus["role"] == "person")
+    cue = looked_at + _OWN_LOOKS * people.sum("candidate").values
+    products = _centred(speaks)[:, :, None] * _centred(cue)[:, None]
     by_block = np.add.reduceat(products, np.flatnonzero(np.diff(block, prepend=-1)))
 
     best = _matched(by_block.sum(0))
