@@ -1,13 +1,14 @@
 """Following every face through a stretch of video."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .closeup import around
 from .detectors import Detector
 from .footage import cuts, thumbnail
 from .lens import FACE, VIEW, Lens
@@ -17,7 +18,7 @@ from .video import Frame
 _SCAN_EVERY, _AWAITED = 1.0, 4.0  # Seconds. A hidden face is looked for where it last was.
 _SCANNED_FACE = 34  # Pixels.
 _SAME_FACE = 0.45  # Face heights.
-_FROZEN = 0.008
+_UNCHANGED = 0.03  # Of a face's contrast: less than any turn that the estimators can see.
 
 SIGHTING = np.dtype(
     [
@@ -50,62 +51,75 @@ class Follower:
         estimator.restart()
         self._followed, self._tracks = np.zeros(0, SIGHTING), 0
         self._scanned: deque[Frame] = deque(maxlen=4)
+        self._evidence: list[NDArray] = []
+        self._last: dict[int, tuple[NDArray, int]] = {}  # By track: its patch, and its evidence.
 
-    def follow(self, frames: Iterable[Frame]) -> Stretch:
-        times, thumbnails, seen, evidence, most = [], [], [], [], -1
+    def follow(self, frames: Iterable[Frame]) -> Callable[[], Stretch]:
+        """Gives the rest of the work, which another thread may do while the next stretch is read."""
+        times, thumbnails, seen, sources, most = [], [], [], [], -1
         for frame in frames:
             sightings, rows = self._step(frame)
             times.append(frame.time)
             thumbnails.append(thumbnail(frame.image))
             seen.append(sightings)
-            evidence += [rows] * bool(len(rows))
+            sources += rows
             if len(sightings) > most:
                 most, best = len(sightings), frame
-        sightings = np.concatenate(seen)
-        if evidence:
-            self._add_poses(sightings, np.concatenate(evidence))
-        picture = cv2.imencode(".jpg", best.image)[1]
-        stamps = np.array(times)
-        return Stretch(stamps, sightings, cuts(stamps, thumbnails), picture, np.array(best.time))
 
-    def _step(self, frame: Frame) -> tuple[NDArray, NDArray]:
+        def finish() -> Stretch:
+            sightings, stamps = np.concatenate(seen), np.array(times)
+            if sources:
+                posteriors = self._estimator.posteriors(np.array(self._evidence), self._detector)
+                sightings["posterior"] = posteriors[sources]
+            picture, time = cv2.imencode(".jpg", best.image)[1], np.array(best.time)
+            return Stretch(stamps, sightings, cuts(stamps, thumbnails), picture, time)
+
+        return finish
+
+    def _step(self, frame: Frame) -> tuple[NDArray, list[int]]:
+        """The frame's sightings, and where each one's evidence is."""
         scanning = not self._scanned or frame.time >= self._scanned[-1].time + _SCAN_EVERY - 0.01
         if scanning:
             self._add_new_faces(frame)
+        self._look(frame)
         followed = self._followed
-        sightings = evidence = followed[:0]
-        if len(followed):
-            boxes, evidence, scores = self._estimator.look(
-                self._detector, frame, self._lens, followed["box"].astype(float), followed["track"]
-            )
-            followed["box"], followed["score"], found = boxes, scores, scores > 0
-            # Of two tracks that end up on one face, the one that moved there is dropped.
-            order = np.argsort(-followed["time"], kind="stable")
-            near = self._lens.gaps(boxes[order], boxes[order]) < _SAME_FACE
-            doubled = np.zeros(len(boxes), bool)
-            doubled[order] = (np.tril(near, -1) & found[order]).any(1) & found[order]
-            found &= ~doubled
-            followed["time"][found] = frame.time
-            sightings, evidence = followed[found], evidence[found]
-            self._followed = followed[~doubled & (followed["time"] > frame.time - _AWAITED)]
+        found = followed["score"] > 0
+        # Of two tracks that end up on one face, the one that moved there is dropped.
+        order = np.argsort(-followed["time"], kind="stable")
+        near = self._lens.gaps(followed["box"][order], followed["box"][order]) < _SAME_FACE
+        doubled = np.zeros(len(followed), bool)
+        doubled[order] = (np.tril(near, -1) & found[order]).any(1) & found[order]
+        found &= ~doubled
+        followed["time"][found] = frame.time
+        sightings = followed[found]
+        self._followed = followed[~doubled & (followed["time"] > frame.time - _AWAITED)]
         if scanning:
             if self._scanned and len(sightings):
                 sightings["change"] = self._changes(frame, sightings["box"].astype(float))
             self._scanned.append(frame)
-        return sightings, evidence
+        return sightings, [self._last[track][1] for track in sightings["track"]]
 
-    def _add_poses(self, sightings: NDArray, evidence: NDArray) -> None:
-        """A face that does not change at all, as on a poster, is looked at only once."""
-        source = np.arange(len(sightings))
-        for track in np.unique(sightings["track"]):
-            rows = np.flatnonzero(sightings["track"] == track)
-            changes = sightings["change"][rows]
-            if (changes < _FROZEN).sum() > 3 and not (changes >= _FROZEN).any():
-                source[rows] = rows[len(rows) // 2]
-        needed, source = np.unique(source, return_inverse=True)
-        sightings["posterior"] = self._estimator.posteriors(evidence[needed], self._detector)[
-            source
-        ]
+    def _look(self, frame: Frame) -> None:
+        """Update each box and score. A face whose pixels have not changed keeps its last result."""
+        followed = self._followed
+        rows = [i for i, face in enumerate(followed) if not self._is_unchanged(face, frame.image)]
+        if not rows:
+            return
+        tracks = followed["track"][rows]
+        boxes, evidence, scores = self._estimator.look(
+            self._detector, frame, self._lens, followed["box"][rows].astype(float), tracks
+        )
+        followed["box"][rows], followed["score"][rows] = boxes, scores
+        for face, own in zip(followed[rows], evidence):
+            if face["score"] > 0:
+                self._last[face["track"]] = _patch(frame.image, face["box"]), len(self._evidence)
+                self._evidence.append(own)
+
+    def _is_unchanged(self, face: np.void, image: NDArray) -> bool:
+        if not face["score"]:
+            return False
+        before = self._last[face["track"]][0]
+        return np.abs(_patch(image, face["box"]) - before).mean() < _UNCHANGED * before.std()
 
     def _add_new_faces(self, frame: Frame) -> None:
         if len(self._followed):
@@ -136,3 +150,9 @@ class Follower:
             )
             changes.append(1 - likeness)
         return np.array(changes)
+
+
+def _patch(image: NDArray, box: NDArray) -> NDArray:
+    """16 × 16 means, which average out a camera's noise."""
+    green = around(image, box, 48, 48)[..., 1]
+    return cv2.resize(green, (16, 16), interpolation=cv2.INTER_AREA).astype(np.float32)

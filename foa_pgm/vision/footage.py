@@ -78,7 +78,7 @@ def _seams(lines: NDArray) -> NDArray:
     """The lines that differ from the one before, nearly all along and far more than nearby."""
     if len(lines) < 12:
         return np.zeros(0, int)
-    jump = np.abs(lines[2:] - lines[:-2]).max(-1)
+    jump = np.maximum.reduce(list(np.moveaxis(np.abs(lines[2:] - lines[:-2]), -1, 0)))
     sharp = jump[4:-4] > 2 * np.minimum(jump[:-8], jump[8:]) + 4
     # Beside a tile that is centred in its row there is only the plain backdrop.
     used = np.ptp(lines[np.linspace(0, len(lines) - 1, 32).astype(int)], axis=0).max(-1) > 6

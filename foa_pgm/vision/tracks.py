@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,13 +66,16 @@ def track_faces(
         stretches = itertools.groupby(
             video.frames(rate, start), lambda frame: int((frame.time + 1e-3) / STRETCH_SECONDS)
         )
-        for number, frames in stretches:
-            stretch = Follower(lens, detector, estimator).follow(frames)
-            with staged(folder) as scratch:
-                np.savez(scratch / f"{number:06}.npz", **stretch._asdict())
-            progress(min(1, video.end / (video.seconds or np.inf)))
-            if number == 2 and not shared_room:
-                _refuse_without_room(video, lens, saved(), video.seconds or np.inf)
+        with ThreadPoolExecutor(1) as thread:
+            saving = thread.submit(lambda: None)
+            for number, frames in stretches:
+                finish = Follower(lens, detector, estimator).follow(frames)
+                saving.result()
+                if number == 3 and not shared_room:
+                    _refuse_without_room(video, lens, saved(), video.seconds or np.inf)
+                saving = thread.submit(_save, finish, folder / f"{number:06}.npz")
+                progress(min(1, video.end / (video.seconds or np.inf)))
+            saving.result()
         write_text(finished, video.damage)
     if damage := finished.read_text("utf-8"):
         warn(f"{video.path} {damage}; what could be read is kept")
@@ -115,6 +119,11 @@ def _sample(path: Path) -> bytes:
             file.seek(max(0, place - 2**15))
             pieces.append(file.read(2**16))
     return b"".join([str(size).encode(), *pieces])
+
+
+def _save(finish: Callable[[], Stretch], path: Path) -> None:
+    with staged(path.parent) as scratch:
+        np.savez(scratch / path.name, **finish()._asdict())
 
 
 def _load(path: Path) -> Stretch:

@@ -120,10 +120,13 @@ class ParticleFilter(Estimator):
         self, detector: Detector, frame: Frame, lens: Lens, boxes: NDArray, tracks: NDArray
     ) -> Closeups:
         maps = lens.view_maps(boxes)
-        heads, self._heads = self._heads, {}
         results = [
             self._follow(
-                track, heads.get(track), lens.view(frame.image, view_map), frame.time, detector
+                track,
+                self._heads.pop(track, None),
+                lens.view(frame.image, view_map),
+                frame.time,
+                detector,
             )
             for track, view_map in zip(tracks, maps)
         ]
