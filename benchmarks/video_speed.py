@@ -38,20 +38,32 @@ def plain_loop(path: Path) -> None:
                 yunet.detect(frame.to_ndarray(format="bgr24"))
 
 
+def analyze(video: Path, *options: str) -> float:
+    with tempfile.TemporaryDirectory() as out:
+        start, command = time.perf_counter(), [sys.executable, "-m", "foa_pgm", "analyze", video]
+        subprocess.run([*command, "-o", out, *options], check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - start
+
+
+def front_ends() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        repeated(video := Path(folder) / "video.mp4", 6)
+        for option in "--estimator=rbpf", "--estimator=mlp", "--detector=skin", "--overlay":
+            print(f"60 s, {option}: {60 / analyze(video, option):.1f} times real time", flush=True)
+
+
 if __name__ == "__main__":
     for times in (1, 6, 60):
         with tempfile.TemporaryDirectory() as folder:
             video = Path(folder) / "video.mp4"
             repeated(video, times)
-            start = time.perf_counter()
-            command = [sys.executable, "-m", "foa_pgm", "analyze", video, "-o", f"{folder}/out"]
-            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-            ours = time.perf_counter() - start
+            ours, start = analyze(video), time.perf_counter()
             plain_loop(video)
-            plain = time.perf_counter() - start - ours
+            plain = time.perf_counter() - start
         memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
         print(
             f"{10 * times} s: {ours / plain:.2f} of the plain loop's {plain:.1f} s; "
             f"{10 * times / ours:.1f} times real time; {memory:.0f} MiB",
             flush=True,
         )
+    front_ends()

@@ -55,7 +55,7 @@ class Follower:
         self._last: dict[int, tuple[NDArray, int]] = {}  # By track: its patch, and its evidence.
 
     def follow(self, frames: Iterable[Frame]) -> Callable[[], Stretch]:
-        """Gives the rest of the work, which another thread may do while the next stretch is read."""
+        """Gives the rest of the work, for another thread to do during the next stretch."""
         times, thumbnails, seen, sources, most = [], [], [], [], -1
         for frame in frames:
             sightings, rows = self._step(frame)
