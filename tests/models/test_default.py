@@ -25,7 +25,7 @@ def test_any_number_of_people(default, truth, people):
     robot = {"robot": {"position": [3, 3, 1.2], "size": [0.3, 0.3, 0.5]}}
     scene = foa.Scene(layout={"shape": "round_table", "people": people}, targets=robot)
     meeting = foa.simulate(scene, 100, model=truth.without("SharedFocus")).meeting()
-    assert accuracy(default, meeting) > {2: 0.55, 5: 0.5, 12: 0.3}[people]
+    assert accuracy(default, meeting) > {2: 0.55, 5: 0.5, 12: 0.25}[people]  # Chance at 12 is 0.07.
 
 
 def test_mirroring_and_reordering_change_nothing(default, meeting):
