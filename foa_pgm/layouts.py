@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Shape = Literal["round_table", "two_rows", "row"]
-_EYE_HEIGHT, _TABLE_HEIGHT = 1.2, 0.75
+EYE_HEIGHT, TABLE_HEIGHT = 1.2, 0.75
 _TABLE_GAP = 0.25  # From a head to the table's edge.
 
 
@@ -37,12 +37,12 @@ class Layout(BaseModel):
             raise ValueError("the layout lists a name twice")
         seats, table = getattr(self, f"_{self.shape}")(count)
         participants = {
-            name: {"position": _rounded(x, y, _EYE_HEIGHT), "facing": _rounded(facing)[0]}
+            name: {"position": _rounded(x, y, EYE_HEIGHT), "facing": _rounded(facing)[0]}
             for name, (x, y, facing) in zip(names, seats)
         }
         if table is None:
             return participants, {}
-        top = {"position": [0, 0, _TABLE_HEIGHT], "size": _rounded(*table, 0), "role": "table"}
+        top = {"position": [0, 0, TABLE_HEIGHT], "size": _rounded(*table, 0), "role": "table"}
         return participants, {"table": top}
 
     def _round_table(self, count: int) -> tuple[list, tuple[float, float]]:

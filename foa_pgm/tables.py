@@ -93,10 +93,14 @@ def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     return table
 
 
-def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
-    speech = _check_spans(speech, "speech", ["speaker"])
+def with_voices(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
+    """Speakers whom the scene knows get its names; the rest keep their own."""
     voices = scene.voices
-    speech["speaker"] = [voices.get(name_key(str(name)), name) for name in speech["speaker"]]
+    return speech.assign(speaker=[voices.get(name_key(str(s)), s) for s in speech["speaker"]])
+
+
+def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
+    speech = with_voices(_check_spans(speech, "speech", ["speaker"]), scene)
     return with_known_names(speech, "speaker", scene.candidates[:-1], "the scene")
 
 

@@ -6,15 +6,15 @@ from ..alignment import make_meeting
 from ..analysis.voices import match_speakers
 from ..errors import warn
 from ..models import load_model
-from ..scene import Scene, name_key
+from ..scene import Scene
+from ..tables import with_voices
 
 
 def named_speech(
     speech: pd.DataFrame, scene: Scene, pose: pd.DataFrame
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The turns of everyone who is known, and the matches that were inferred from the poses."""
-    voices, matches = scene.voices, {}
-    speech = speech.assign(speaker=[voices.get(name_key(s), s) for s in speech["speaker"]])
+    speech, matches = with_voices(speech, scene), {}
     if not speech["speaker"].isin(scene.candidates).all():
         found = match_speakers(speech, load_model().decode(make_meeting(scene, pose)))["person"]
         matches = found[found != ""].to_dict()

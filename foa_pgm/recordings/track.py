@@ -63,15 +63,14 @@ def track(
     """
     paths = [Path(videos)] if isinstance(videos, str | os.PathLike) else list(map(Path, videos))
     settings, space = settings or Settings(), Workspace(Path(out), paths)
-    scene_file = Path(scene) if scene else space.declared_scene()
+    own_scene = space.declared_scene()
+    scene_file = Path(scene) if scene else own_scene
     declared = read_scene(scene_file) if scene_file else None
     bound = _bound_videos(declared, scene_file, paths) if declared and scene_file else {}
     if not declared and len(paths) != 1:
         raise InputError("name one video, or give a --scene whose `cameras` bind several")
     posteriors |= (space.folder / "posteriors.nc").exists()
-    copies_scene = scene_file != space.declared_scene() and not (
-        space.declared_scene() and declared == read_scene(space.folder / "scene.yaml")
-    )
+    copies_scene = scene_file != own_scene and not (own_scene and declared == read_scene(own_scene))
     space.protect(
         "pose.csv",
         "posteriors.nc",

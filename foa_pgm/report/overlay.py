@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..geometry import unit_vectors
 from ..io.files import PathLike, staged
-from ..io.media import origin
+from ..io.media import open_media, origin
 from ..meeting import edges_of
 from ..timeline import frame_of
 from ..vision.pose.estimator import estimates
@@ -54,7 +54,7 @@ def write_overlay(
 
 
 def _copy_sound(source: Path, output: Any) -> None:
-    with av.open(str(source.absolute())) as container:
+    with open_media(source, "video") as container:
         if not container.streams.audio:
             return
         stream, zero = output.add_stream("aac", 48_000, layout="mono"), origin(container)

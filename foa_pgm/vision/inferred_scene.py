@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import angles_of, unit_vectors, wrap
+from ..layouts import EYE_HEIGHT, TABLE_HEIGHT
 from ..scene import MIN_DISTANCE, Camera, Scene
 from .lens import Lens
 from .placing import Viewpoint
 from .seats import Seat
 
-_EYE_HEIGHT, _TABLE_HEIGHT = 1.2, 0.75
 _REACH, _TABLE_MARGIN = 0.6, 0.25  # Metres from a head to its part of the table, and around that.
 _DEPTH_DOUBT = 0.6  # Metres of depth between seats, below which they say little about tilt.
 _HABIT_SECONDS = 60  # After so long, where a head usually points counts as much as the camera.
@@ -25,7 +25,7 @@ def infer_scene(seats: list[Seat], sightings: NDArray, lens: Lens, camera: Camer
     if not lens.wraps:
         tilt = _levelling_tilt(Viewpoint.of(camera, lens).places(boxes))
         camera = camera.model_copy(update={"tilt": tilt})
-    height = _EYE_HEIGHT - np.median(Viewpoint.of(camera, lens).places(boxes)[:, 2])
+    height = EYE_HEIGHT - np.median(Viewpoint.of(camera, lens).places(boxes)[:, 2])
     camera = camera.model_copy(update={"position": tuple(_rounded([0, 0, height]))})
     view = Viewpoint.of(camera, lens)
     heads = view.places(boxes)
@@ -67,7 +67,7 @@ def _turn(view: Viewpoint, sightings: NDArray, to_camera: float) -> float:
 def _table(heads: NDArray, facing: NDArray) -> dict[str, Any]:
     before = (heads + _REACH * unit_vectors(np.column_stack([facing, 0 * facing])))[:, :2]
     low, high = before.min(0) - _TABLE_MARGIN, before.max(0) + _TABLE_MARGIN
-    position, size = [*(low + high) / 2, _TABLE_HEIGHT], [*(high - low), 0]
+    position, size = [*(low + high) / 2, TABLE_HEIGHT], [*(high - low), 0]
     return {"position": _rounded(position), "size": _rounded(size), "role": "table"}
 
 

@@ -21,7 +21,7 @@ from ..skin_colour import SkinColour, cheeks
 from ..stored import Shapes
 from ..video import Frame
 from .estimator import BINS, Estimator
-from .texture import FEATURES, filtered, sampled
+from .texture import FEATURES, filtered, sampled, state_of
 
 POSES = np.array(
     [(pan, tilt) for tilt in (-60, -30, -15, 0, 15, 30, 60) for pan in BINS] + [(0, -90), (0, 90)]
@@ -174,7 +174,7 @@ class ParticleFilter(Estimator):
         if not score:
             # Unconfirmed for so long, the filter is more likely on a wall than on a head.
             return head if head and time < head.detected + 3 * _DETECT_EVERY else None
-        place = [*(box[:2] - MIDDLE[:2]) / FACE, *[np.log(box[2] / FACE)] * 2, 0]
+        place = state_of(box)
         states = (place + _SEEDED * self._random.normal(size=(PARTICLES, 5))).astype(np.float32)
         skin = SkinColour.of(cheeks(view, box))
         if head is None or head.detected == -np.inf:

@@ -40,6 +40,11 @@ def filtered(view: NDArray, skin: SkinColour) -> NDArray:
     return np.dstack([cv2.GaussianBlur(np.dstack([2 * small, is_skin]), (0, 0), 0.8), shares])
 
 
+def state_of(box: NDArray) -> NDArray:
+    """The upright state that fits a box in a view."""
+    return np.array([*(box[:2] - MIDDLE[:2]) / FACE, *[np.log(box[2] / FACE)] * 2, 0])
+
+
 def sampled(channels: Array | NDArray, states: Array | NDArray) -> Array:
     """(N, FEATURES), for states (N, x and y in face heights, log width, log height, roll)."""
     x, y, width, height, roll = (states[:, index, None] for index in range(5))

@@ -7,9 +7,8 @@ import numpy as np
 
 from ..detectors import Detector
 from ..detectors.base import MIDDLE
-from ..lens import FACE
 from ..pose.particles import POSES, ParticleFilter
-from ..pose.texture import FEATURES, filtered, sampled
+from ..pose.texture import FEATURES, filtered, sampled, state_of
 from ..skin_colour import SkinColour, cheeks
 from .augment import Portrait
 from .examples import sightings
@@ -36,7 +35,7 @@ def train(portraits: Sequence[Portrait], copies: int, detector: Detector) -> Par
                     [2 * MIDDLE[0], 0, 0] + box * [-1, 1, 1],
                     pose * [-1, 1],
                 )
-            hit = np.array([*(box[:2] - MIDDLE[:2]) / FACE, *[np.log(box[2] / FACE)] * 2, 0])
+            hit = state_of(box)
             misses = hit + random.normal(0, [0.3, 0.3, 0.2, 0.2, 0.2], (_MISSES, 5))
             channels = filtered(view, SkinColour.of(cheeks(view, box)))
             rows.append(_sampled(channels, np.vstack([hit, misses]).astype(np.float32)))

@@ -32,13 +32,13 @@ def train(
                 miss = random.normal(0, spread, 3).clip(-0.55, 0.55)
                 height = box[2] / np.exp(miss[2])
                 tried = np.array([*(box[:2] - height * miss[:2]), height])
-                rows.append((check_input(view, tried), True, miss, True))
-            rows += [(_no_face(view, box, random), False, np.zeros(3), False) for _ in range(2)]
+                rows.append((check_input(view, tried), True, miss))
+            rows += [(_no_face(view, box, random), False, np.zeros(3)) for _ in range(2)]
     grey, *labels = map(np.array, zip(*rows))
 
-    def loss(layers: Layers, grey: NDArray, face: NDArray, miss: NDArray, near: NDArray) -> Array:
+    def loss(layers: Layers, grey: NDArray, face: NDArray, miss: NDArray) -> Array:
         outputs = convolved(layers, grey, standardised)
-        placing = jnp.abs(outputs[:, 1:] - miss).sum(1) * near
+        placing = jnp.abs(outputs[:, 1:] - miss).sum(1) * face
         return (optax.sigmoid_binary_cross_entropy(outputs[:, 0], face) + 3 * placing).mean()
 
     draw = batches((grey, *(label.astype(np.float32) for label in labels)), random)
