@@ -49,6 +49,15 @@ def fitted_without(name: str, left_out: str) -> foa.Model:
     return foa.load_model(path)
 
 
+def held_out_focus(meeting: xr.Dataset, alone: bool = False) -> xr.Dataset:
+    """Decoded by a `default` that has not seen the meeting's series. Kept between runs."""
+    path = BUILD / f"{meeting.attrs['name']}{'-alone' * alone}.nc"
+    if not path.exists():
+        model = fitted_without("default", series(meeting))
+        foa.export_focus((model.decode_alone if alone else model.decode)(meeting), path)
+    return foa.read_focus(path)
+
+
 def cross_validate(named: tuple[str, foa.Model], drop: Iterable[str] = ()) -> foa.Comparison:
     """Leave one series out, refitting from untrained values, without the variables in `drop`."""
     given = [meeting.drop_vars(drop) for meeting in meetings()]

@@ -1,5 +1,6 @@
 """From a scene and its tables to a Meeting."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,11 +12,12 @@ from numpy.typing import NDArray
 from . import tables, timeline
 from .errors import InputError, warn
 from .geometry import sight_lines
-from .meeting import average_of, seats_of, time_coords
+from .meeting import UTTERANCE, average_of, seats_of, time_coords
 from .posteriors import add_means, as_table, checked
 from .scene import UNFOCUSED, Scene
 
 STEP = 0.04  # Seconds; finer than any model's step.
+_ENOUGH_OVERLAP = 0.5  # Of the shorter of two streams.
 _MAX_WANDER = 20  # Metres from a seat.
 
 
@@ -30,13 +32,13 @@ def make_meeting(
     labels: pd.DataFrame | None = None,
     name: str = "meeting",
 ) -> xr.Dataset:
-    """Align tables by time. The meeting lasts as long as its pose, posteriors or likelihoods.
+    """Align tables by time. A meeting lasts as long as its observations, or else its labels.
 
     Args:
         pose: time, person, pan; optionally tilt, confidence, gaze_pan, gaze_tilt, x, y, z.
         posteriors: Over (time, person, pan_bin[, tilt_bin]). Without `pose`, their means serve.
         likelihoods: time, person, and a column for each target.
-        speech: start, end, speaker.
+        speech: start, end, speaker; optionally text.
         slides: time of each change.
         labels: start, end, person, target.
     """
@@ -46,7 +48,13 @@ def make_meeting(
     if posteriors is not None:
         posteriors = checked(posteriors)
         grid = tables.check_samples(as_table(posteriors), "posteriors", scene)
-    edges = _extent(scene, [table for table in (pose, grid, likelihoods) if table is not None])
+    labels = None if labels is None else tables.check_labels(labels, scene)
+    observations = [table for table in (pose, grid, likelihoods) if table is not None]
+    if observations or labels is None or labels.empty:
+        edges = _extent(scene, observations)
+    else:
+        edges = timeline.frame_edges(labels["start"].min(), labels["end"].max(), STEP)
+    attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
 
     variables = _scene_variables(scene, edges)
     if pose is not None:
@@ -56,24 +64,26 @@ def make_meeting(
         variables["likelihood"] = ("time", "person", "candidate"), values
     if speech is not None:
         speech = _in_time(tables.check_speech(speech, scene), edges)
-        turns = [speech[speech["speaker"] == speaker] for speaker in scene.candidates]
-        speaking = [timeline.covered(rows["start"], rows["end"], edges) for rows in turns]
-        variables["speaking"] = ("time", "candidate"), np.stack(speaking, 1).astype(np.float32)
+        variables |= _speech_variables(speech, scene, edges)
+        said = speech.assign(text=speech.get("text", ""))[UTTERANCE].fillna("").round(3)
+        attrs["utterances"] = json.dumps(said.to_numpy().tolist())
     if slides is not None:
         slides = tables.with_columns(slides, "slides", ["time"])
+        _in_time(slides.assign(start=slides["time"], end=slides["time"]), edges)
         changes = np.append(-np.inf, np.sort(slides["time"].to_numpy(float)))
         times = timeline.middles(edges)
         variables["since_slide"] = "time", times - changes[np.searchsorted(changes, times) - 1]
     if labels is not None:
-        labels = _in_time(tables.check_labels(labels, scene), edges)
-        variables["label"] = ("time", "person"), _label_frames(labels, scene, edges)
+        variables["label"] = (
+            ("time", "person"),
+            _label_frames(_in_time(labels, edges), scene, edges),
+        )
 
     coords = time_coords(edges) | {
         "person": scene.people,
         "candidate": scene.candidates,
         "angle": ["pan", "tilt"],
     }
-    attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
     meeting = xr.Dataset(variables, coords, attrs)
     if posteriors is not None and grid is not None:
         values = _by_person(grid, list(grid.columns[2:]), scene, edges).astype(np.float32)
@@ -102,6 +112,7 @@ def _extent(scene: Scene, observations: list[pd.DataFrame]) -> NDArray:
     seen = {name for name, rows, *_ in tracks if rows.iloc[:, 2:].notna().any(axis=None)}
     if unseen := [person for person in scene.people if person not in seen]:
         warn(f"{sources}: no values for {', '.join(unseen)}, whose focus is guessed from context")
+    _check_overlap(scene, tracks, sources)
     start, end = min(track[2][0] for track in tracks), max(track[3][-1] for track in tracks)
     try:
         return timeline.frame_edges(start, end, STEP)
@@ -111,12 +122,36 @@ def _extent(scene: Scene, observations: list[pd.DataFrame]) -> NDArray:
 
 def _in_time(spans: pd.DataFrame, edges: NDArray) -> pd.DataFrame:
     first, last = spans["start"].min(), spans["end"].max()
-    if last <= edges[0] or first >= edges[-1]:
+    if _barely_overlap((first, last), (edges[0], edges[-1])):
         warn(
             f"{tables.source(spans)} runs from {first:g} to {last:g} s, but the meeting from "
-            f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock?"
+            f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock? If not, give it an `offset`"
         )
     return spans
+
+
+def _barely_overlap(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    shared = min(one[1], other[1]) - max(one[0], other[0])
+    return shared < _ENOUGH_OVERLAP * min(one[1] - one[0], other[1] - other[0])
+
+
+def _check_overlap(scene: Scene, tracks: list[tuple], sources: str) -> None:
+    stays = [(n, (s[0], e[-1])) for n, _, s, e in tracks if scene.participants[n].present is None]
+    for name, span in stays[1:]:
+        if _barely_overlap(span, stays[0][1]):
+            warn(
+                f"{sources}: {name} runs from {span[0]:g} to {span[1]:g} s, and barely overlaps "
+                f"{stays[0][0]}; are they on one clock? If not, give one an `offset`"
+            )
+
+
+def _speech_variables(speech: pd.DataFrame, scene: Scene, edges: NDArray) -> dict[str, Any]:
+    if (speech["speaker"] == "").mean() > 0.5:
+        warn(f"{tables.source(speech)} mostly names no speaker, so only its words are used")
+        return {}
+    turns = [speech[speech["speaker"] == speaker] for speaker in scene.candidates]
+    speaking = [timeline.covered(rows["start"], rows["end"], edges) for rows in turns]
+    return {"speaking": (("time", "candidate"), np.stack(speaking, 1).astype(np.float32))}
 
 
 def _scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:

@@ -21,7 +21,7 @@ def warn(message: str) -> None:
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """A remedy for a name that is not among `known`."""
-    known = list(known)
+    known = list(map(str, known))
     close = difflib.get_close_matches(word, known, n=1, cutoff=0.7)
     return f"did you mean {close[0]!r}?" if close else f"use one of: {', '.join(known)}"
 

@@ -1,13 +1,19 @@
 """The Focus data set: who looks at what in each frame, and how surely. See docs/data.md."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from .errors import InputError
 from .meeting import edges_of, in_room
+from .timeline import middles
 
 FOCUS_VERSION = 1
+LABELS = "labels"  # The `method` of a focus that a coder made.
+_STRETCH_SECONDS = 5
 
 
 def name_targets(frames: xr.Dataset, chosen: NDArray) -> xr.DataArray:
@@ -19,14 +25,40 @@ def name_targets(frames: xr.Dataset, chosen: NDArray) -> xr.DataArray:
 
 def make_focus(frames: xr.Dataset, chosen: NDArray, probability: NDArray) -> xr.Dataset:
     probability = np.where(in_room(frames)[..., None], probability, np.nan).astype(np.float32)
-    return xr.Dataset(
-        {
-            "target": name_targets(frames, chosen),
-            "probability": (("time", "person", "candidate"), probability),
-            "role": frames["role"],
-        },
-        attrs=frames.attrs | {"version": FOCUS_VERSION},
+    focus = frames.drop_vars("label", errors="ignore").assign(
+        target=name_targets(frames, chosen),
+        probability=(("time", "person", "candidate"), probability),
     )
+    return focus.assign_attrs(version=FOCUS_VERSION)
+
+
+def focus_of_labels(meeting: xr.Dataset) -> xr.Dataset:
+    """A coder's labels as a focus, so that all that is measured of one can be measured of them."""
+    if "label" not in meeting:
+        raise InputError(f"{meeting.attrs.get('name')} has no labels; add labels.csv")
+    chosen = indices_of(meeting, "label")
+    certain = np.eye(meeting.sizes["candidate"], dtype=np.float32)[chosen]
+    focus = make_focus(meeting, chosen, np.where(chosen[..., None] < 0, np.nan, certain))
+    focus["target"] = focus["target"].where(chosen >= 0, "")
+    return focus.assign(clamped=focus["target"]).assign_attrs(method=LABELS)
+
+
+def indices_of(focus: xr.Dataset, variable: str = "target") -> NDArray:
+    """(time, person): each name's place among the candidates, or -1 where there is none."""
+    names = focus[variable].transpose("time", "person").values
+    return focus.indexes["candidate"].get_indexer(names.ravel()).reshape(names.shape)
+
+
+def doubtful_stretches(focus: xr.Dataset) -> pd.DataFrame:
+    """start, end, person: the tenth of the meeting in which someone's focus is least certain."""
+    edges = edges_of(focus)
+    block = (middles(edges) - edges[0]) // _STRETCH_SECONDS
+    first = np.flatnonzero(np.diff(block, prepend=-1))
+    doubt = np.add.reduceat(np.nan_to_num(1 - focus["probability"].values.max(-1)), first)
+    worst = np.argsort(-doubt.max(1), kind="stable")[: math.ceil(len(first) / 10)]
+    worst = np.sort(worst[doubt.max(1)[worst] > 0.01])
+    bounds, people = np.append(edges[first], edges[-1]), focus["person"].values[doubt.argmax(1)]
+    return pd.DataFrame({"start": bounds[worst], "end": bounds[worst + 1], "person": people[worst]})
 
 
 def per_frame(focus: xr.Dataset) -> xr.Dataset:
@@ -38,13 +70,18 @@ def per_frame(focus: xr.Dataset) -> xr.Dataset:
 def glances(focus: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     """One row for each unbroken look: start, end, person, target, and its mean probability.
 
-    Names alone, such as a meeting's `label`, give no probability.
+    Names alone, such as a meeting's `label`, give no probability. Where the focus was held to
+    labels, looks are split at their ends, and `clamped` is 1 within them.
     """
     targets = focus["target"] if isinstance(focus, xr.Dataset) else focus
     edges, parts = edges_of(focus), []
+    is_clamped = (
+        isinstance(focus, xr.Dataset) and "clamped" in focus and focus.attrs.get("method") != LABELS
+    )
     for person in targets["person"].values:
         names = targets.sel(person=person).values
-        first = np.flatnonzero(np.append(True, names[1:] != names[:-1]))
+        held = focus["clamped"].sel(person=person).values != "" if is_clamped else names != names
+        first = np.flatnonzero(np.append(True, (names[1:] != names[:-1]) | (held[1:] != held[:-1])))
         after = np.append(first[1:], len(names))
         part = {
             "start": edges[first],
@@ -56,5 +93,5 @@ def glances(focus: xr.Dataset | xr.DataArray) -> pd.DataFrame:
             chosen = focus.indexes["candidate"].get_indexer(names)
             sureness = focus["probability"].sel(person=person).values[np.arange(len(names)), chosen]
             part["probability"] = np.add.reduceat(sureness.astype(float), first) / (after - first)
-        parts.append(pd.DataFrame(part))
+        parts.append(pd.DataFrame(part | ({"clamped": held[first] * 1} if is_clamped else {})))
     return pd.concat(parts).query("target != ''").reset_index(drop=True)

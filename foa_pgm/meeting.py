@@ -1,8 +1,10 @@
 """The Meeting data set: every stream of one meeting on one time axis. See docs/data.md."""
 
+import json
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
@@ -11,6 +13,8 @@ from .errors import InputError
 from .geometry import sight_lines
 from .scene import UNFOCUSED, Scene
 
+DOUBTED = 0.3  # Below this confidence a pose counts as missing.
+UTTERANCE = ["start", "end", "speaker", "text"]
 _NOT_AVERAGED = ("since_slide",)
 
 
@@ -37,6 +41,38 @@ def edges_of(data: xr.Dataset | xr.DataArray) -> NDArray:
     return np.append(data["time"].values, data["end"].values[-1])
 
 
+def scene_of(meeting: xr.Dataset) -> Scene:
+    return Scene.model_validate_json(meeting.attrs["scene"])
+
+
+def utterances(meeting: xr.Dataset) -> pd.DataFrame:
+    """start, end, speaker and text of the speech during a meeting or a focus."""
+    said = pd.DataFrame(json.loads(meeting.attrs.get("utterances", "[]")), columns=UTTERANCE)
+    said = said.astype({"start": float, "end": float, "speaker": str, "text": str})
+    first, last = edges_of(meeting)[[0, -1]]
+    return said[(said["end"] > first) & (said["start"] < last)].reset_index(drop=True)
+
+
+def slide_times(meeting: xr.Dataset) -> NDArray:
+    """The frames' times at which a slide is new."""
+    age = (
+        meeting["since_slide"].values
+        if "since_slide" in meeting
+        else np.zeros(meeting.sizes["time"])
+    )
+    return meeting["time"].values[1:][age[1:] < age[:-1]]
+
+
+def observed(meeting: xr.Dataset) -> NDArray:
+    """(time, person): whether anything was measured of a head, or a coder said where it looked."""
+    known = np.zeros((meeting.sizes["time"], meeting.sizes["person"]), bool)
+    for name in {"pan", "gaze_pan", "likelihood"} & set(meeting.data_vars):
+        known |= ~np.isnan(meeting[name].values).reshape(*known.shape, -1).all(2)
+    if "confidence" in meeting:
+        known &= ~(meeting["confidence"].values < DOUBTED)
+    return known | (meeting["clamped"].values != "") if "clamped" in meeting else known
+
+
 def in_room(meeting: xr.Dataset) -> NDArray:
     """Whether each person is present, as (time, person)."""
     return meeting["present"].sel(candidate=meeting["person"]).values
@@ -54,7 +90,7 @@ def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
         shape = (meeting.sizes["time"], *meeting["direction"].shape)
         lines = [np.broadcast_to(meeting[name].values, shape) for name in ("direction", "extent")]
         return lines[0], lines[1]
-    scene = Scene.model_validate_json(meeting.attrs["scene"])
+    scene = scene_of(meeting)
     people = [scene.people.index(name) for name in meeting["person"].values]
     candidates = [scene.candidates.index(name) for name in meeting["candidate"].values]
     heads = np.tile(seats_of(scene), (meeting.sizes["time"], 1, 1))

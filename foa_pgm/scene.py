@@ -2,7 +2,9 @@
 
 import itertools
 import math
+import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -27,6 +29,18 @@ _MAX_DISTANCE = 200
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def named_in(text: str, names: Iterable[str]) -> str | None:
+    """The one name that stands in a text such as `gaze_Ann`; of two that overlap, the longer."""
+
+    def words(text: str) -> str:
+        return " " + " ".join(re.findall(r"[^\W_]+", name_key(text))) + " "
+
+    within = words(text)
+    found = {words(name): name for name in names if words(name).strip() and words(name) in within}
+    longest = max(found, key=len, default="")
+    return found[longest] if found and all(name in longest for name in found) else None
 
 
 def _check_name(name: str) -> str:
@@ -128,7 +142,7 @@ class Camera(_Declaration):
         hanging: The mirror is above the camera, so that its centre shows the floor.
     """
 
-    video: str = Field(min_length=1)
+    video: str = ""
     position: Point | None = None
     facing: float | None = None
     tilt: float = Field(default=0, ge=-90, le=90)

@@ -13,8 +13,8 @@ from .alignment import make_meeting
 from .focus import glances
 from .geometry import wrap
 from .io.files import PathLike, staged
-from .io.rttm import rttm_text
 from .io.scene_file import scene_text
+from .io.spans import speech_file
 from .meeting import edges_of
 from .models import HeadPose, Model, Observation, Room, load_model
 from .scene import UNFOCUSED, Scene
@@ -40,7 +40,8 @@ class Simulation(NamedTuple):
         """Save it as a meeting folder."""
         with staged(Path(folder)) as scratch:
             (scratch / "scene.yaml").write_text(scene_text(self.scene), encoding="utf-8")
-            (scratch / "speech.rttm").write_text(rttm_text(self.speech, "simulated"), "utf-8")
+            speech, text = speech_file(self.speech, "simulated")
+            (scratch / speech).write_text(text, "utf-8")
             for name in ("pose", "slides", "labels"):
                 getattr(self, name).round(3).to_csv(scratch / f"{name}.csv", index=False)
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .errors import InputError, suggest, warn
+from .errors import InputError, suggest
 from .scene import Scene, name_key
 
 ANGLES = ("pan", "tilt", "gaze_pan", "gaze_tilt")
@@ -70,9 +70,18 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
         refuse(pose, outside, lambda row: f"confidence {row['confidence']:g} must be from 0 to 1")
     if 0 < sum(axis in pose for axis in POSITION) < 3:
         raise InputError(f"{source(pose)}: give all of x, y and z, or none")
-    if pose["pan"].nunique() > 20 and pose["pan"].abs().max() <= np.pi:
-        warn(f"{source(pose)}: pan never exceeds 3.2°. If it is in radians, convert it to degrees")
+    if pose.attrs.get("angle_unit") != "degrees":
+        refuse_radians(pose)
     return pose
+
+
+def refuse_radians(pose: pd.DataFrame) -> None:
+    for name in pose.columns.intersection(["pan", "gaze_pan"]):
+        if pose[name].nunique() > 20 and pose[name].abs().max() <= np.pi + 0.01:
+            raise InputError(
+                f"{source(pose)}: {name} never exceeds 3.2°, so it looks like radians. Convert it "
+                "to degrees, or state its unit, as in --set pose.angle_unit=radians"
+            )
 
 
 def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
@@ -101,7 +110,10 @@ def with_voices(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     speech = with_voices(_check_spans(speech, "speech", ["speaker"]), scene)
-    return with_known_names(speech, "speaker", scene.candidates[:-1], "the scene")
+    unnamed = speech["speaker"] == ""  # Words that a transcript gives to nobody.
+    where = "the scene (map it with the person's `voice` there, or `names` in sources.yaml)"
+    named = with_known_names(speech[~unnamed], "speaker", scene.candidates[:-1], where)
+    return pd.concat([named, speech[unnamed]]).sort_values("start", kind="stable")
 
 
 def check_labels(labels: pd.DataFrame, scene: Scene) -> pd.DataFrame:

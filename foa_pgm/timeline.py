@@ -1,6 +1,7 @@
 """Samples and spans, put onto frames by time. Frame i lasts from edges[i] to edges[i + 1]."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .errors import InputError
@@ -67,6 +68,13 @@ def covered(starts: NDArray, ends: NDArray, edges: NDArray) -> NDArray:
     """Whether any of the spans, which may overlap, holds the middle of each frame."""
     times = middles(edges)
     return np.searchsorted(np.sort(starts), times) > np.searchsorted(np.sort(ends), times)
+
+
+def values_at(spans: pd.DataFrame, column: str, times: NDArray, otherwise: str = "") -> NDArray:
+    """The column's value in whichever of the sorted spans holds each time."""
+    row = np.searchsorted(spans["start"], times) - 1
+    inside = times < np.append(spans["end"], -np.inf)[row]
+    return np.where(inside, np.append(spans[column].to_numpy(object), otherwise)[row], otherwise)
 
 
 def _overlaps(starts: NDArray, ends: NDArray, edges: NDArray) -> tuple[NDArray, NDArray, NDArray]:

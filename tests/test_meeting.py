@@ -103,7 +103,7 @@ def test_bad_labels_are_explained(rows, message):
 
 
 def test_suspicious_input_is_reported(scene):
-    with pytest.warns(foa.FoaWarning, match="radians"):
+    with pytest.raises(foa.InputError, match="radians"):
         foa.make_meeting(ALONE, track(np.arange(50) / 10, np.linspace(-1, 1, 50)))
     with pytest.warns(foa.FoaWarning, match="no values for P2, P3"):
         foa.make_meeting(scene, track([0], 5.0).assign(person="P1"))

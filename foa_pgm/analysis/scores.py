@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
 
 from ..errors import InputError
 from ..focus import glances
 from ..scene import name_key
 from ..tables import check_glances, source, with_known_names
+from ..timeline import covered, values_at
 
 NOT_DECODED = "(not decoded)"
+_SLIVER = 0.2  # Seconds.
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Scores:
     """Labelled seconds by person, label and decoded target. Add scores to pool meetings."""
 
     seconds: pd.Series
+
+    @classmethod
+    def of(cls, pieces: pd.DataFrame) -> "Scores":
+        return cls(pieces.groupby(["person", "label", "decoded"])["seconds"].sum())
 
     def __add__(self, other: "Scores") -> "Scores":
         return Scores(self.seconds.add(other.seconds, fill_value=0))
@@ -73,11 +78,18 @@ class Scores:
 
 
 def score(focus: xr.Dataset | pd.DataFrame, labels: xr.Dataset | pd.DataFrame) -> Scores:
-    """Compare a focus, or its glances, with a table of labels or a labelled meeting."""
+    """Compare a focus, or its glances, with labels. Time that was clamped is left out."""
+    return Scores.of(side_by_side(focus, labels).query("~clamped"))
+
+
+def side_by_side(
+    focus: xr.Dataset | pd.DataFrame, labels: xr.Dataset | pd.DataFrame
+) -> pd.DataFrame:
+    """The labelled time, cut wherever either coding changes."""
     if isinstance(labels, xr.Dataset):
-        if "label" not in labels:
+        if "label" not in labels and "target" not in labels:
             raise InputError("the meeting has no labels to score against; add labels.csv")
-        labels = glances(labels["label"])
+        labels = glances(labels.get("label", labels))
     decoded = check_glances(glances(focus) if isinstance(focus, xr.Dataset) else focus, "focus")
     people = list(decoded["person"].unique())
     labels = with_known_names(labels, "person", people, "the decoded focus")
@@ -91,15 +103,21 @@ def score(focus: xr.Dataset | pd.DataFrame, labels: xr.Dataset | pd.DataFrame) -
     pieces = []
     for person, truth in labels.groupby("person"):
         guess = decoded[decoded["person"] == person]
-        cuts = np.unique(pd.concat([truth, guess])[["start", "end"]].to_numpy(float).round(6))
+        both = pd.concat([truth, guess])
+        cuts = np.unique(both[["start", "end"]].to_numpy(float).round(6))
         middles = (cuts[:-1] + cuts[1:]) / 2
-        label, choice = _target_at(truth, middles), _target_at(guess, middles)
-        piece = {"person": person, "label": label, "decoded": choice, "seconds": np.diff(cuts)}
+        label, choice = (values_at(rows, "target", middles, NOT_DECODED) for rows in (truth, guess))
+        held = both[both["clamped"] == 1] if "clamped" in both else both[:0]
+        piece = {"start": cuts[:-1], "end": cuts[1:], "person": person, "label": label}
+        piece |= {"decoded": choice, "seconds": np.diff(cuts)}
+        piece["clamped"] = covered(held["start"], held["end"], cuts)
         pieces.append(pd.DataFrame(piece)[label != NOT_DECODED])
-    return Scores(pd.concat(pieces).groupby(["person", "label", "decoded"])["seconds"].sum())
-
-
-def _target_at(spans: pd.DataFrame, times: NDArray) -> NDArray:
-    row = np.searchsorted(spans["start"], times) - 1
-    inside = (row >= 0) & (times < spans["end"].to_numpy()[row])
-    return np.where(inside, spans["target"].to_numpy()[row], NOT_DECODED)
+    table = pd.concat(pieces, ignore_index=True)
+    # Labels end between frames, which leaves slivers beside what was clamped.
+    if table["clamped"].any():
+        short = table["seconds"] < _SLIVER
+        for _ in range(2):
+            table["clamped"] |= short & (np.convolve(table["clamped"], [1, 1, 1])[1:-1] > 0)
+    if table["clamped"].all():
+        raise InputError("all labelled time was clamped, and so is no test; score other labels")
+    return table

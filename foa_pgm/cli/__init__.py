@@ -14,7 +14,10 @@ from .demo import demo
 from .fit import fit
 from .gaze import gaze
 from .init import init
+from .measures import measures
 from .pose import pose
+from .query import query
+from .report import report
 from .score import score
 from .train import adapt, train
 
@@ -24,7 +27,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, analyze, track, pose, init, decode, fit, score, compare, gaze, train, adapt):
+for command in (
+    demo,
+    analyze,
+    track,
+    init,
+    decode,
+    measures,
+    report,
+    query,
+    score,
+    fit,
+    compare,
+    pose,
+    gaze,
+    train,
+    adapt,
+):
     app.command()(command)
 
 

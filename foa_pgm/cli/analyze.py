@@ -10,7 +10,7 @@ import typer
 from ..errors import InputError
 from . import options
 from .console import progress_bar
-from .decode import write_results
+from .results import write_results
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,7 +51,7 @@ def _command(decodes: bool) -> Callable[..., None]:
         shared_room: Annotated[
             bool, _room("Go on though it looks like a call or a film.", "--shared-room")
         ] = False,
-        speech: Annotated[Path | None, _stream("A diarization in RTTM.")] = None,
+        speech: Annotated[Path | None, _stream("A diarization or a transcript.")] = None,
         audio: Annotated[
             list[Path] | None, _stream("A person's microphone (repeatable), or a channel each.")
         ] = None,
@@ -61,6 +61,7 @@ def _command(decodes: bool) -> Callable[..., None]:
         ] = None,
     ) -> None:
         from ..io.folder import read_meeting
+        from ..io.media import linked
         from ..recordings.people import Settings
         from ..recordings.track import track
 
@@ -95,7 +96,7 @@ def _command(decodes: bool) -> Callable[..., None]:
                     _overlays(tracked, focus, folder, show)
             _summarise(tracked, folder)
             if focus is not None:
-                write_results(focus, meeting, folder)
+                print(write_results(linked(focus, _videos(tracked)), folder, []))
 
     return command
 
@@ -120,6 +121,12 @@ def _meetings(videos: list[Path], scene: Path | None, out: Path) -> dict[Path, l
     if len({video.stem for video in videos}) < len(videos):
         raise InputError("two videos have the same name; rename one, or run each by itself")
     return {out / video.stem: [video] for video in videos}
+
+
+def _videos(tracked: "Tracked") -> list:
+    from ..io.media import Recording
+
+    return [Recording(one.tracks.video.path, one.offset) for one in tracked.cameras.values()]
 
 
 def _region(text: str | None) -> tuple[int, int, int, int] | None:

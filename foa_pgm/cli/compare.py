@@ -7,6 +7,7 @@ import typer
 from ..errors import InputError
 from . import options
 from .console import progress_bar
+from .meetings import entries_of, open_meetings
 
 
 def compare(
@@ -37,13 +38,15 @@ def compare(
     from ..analysis import comparison
     from ..io.csv_file import table_text
     from ..io.files import staged
+    from ..io.manifest import groups_of
     from ..report.comparison import plot_comparison
 
     if not models:
         raise InputError("name the models to compare, as in -m iohmm -m default")
     loaded = {name: options.open_model(name, None, plugins) for name in models}
-    meetings = options.open_meetings(folders, scene=scene)
+    meetings = open_meetings(folders, scene=scene)
     declared = _groups([meeting.attrs["name"] for meeting in meetings], groups, group_by)
+    declared = declared or groups_of(entries_of(folders))
     with progress_bar("Comparing", 1) as show:
         result = comparison.compare(
             meetings,

@@ -2,12 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
+from ..errors import InputError
+
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..analysis.reliability import Reliability
     from ..analysis.scores import Scores
 
 _errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -40,3 +46,34 @@ def print_scores(scores: "Scores") -> None:
     print(by_target.to_string(formatters=seconds, float_format="{:.3f}".format, na_rep="-"))
     print("\nConfusion in seconds (rows: labels, columns: decoded)")
     print(scores.confusion.rename_axis(index=None, columns=None).round(1).to_string())
+
+
+def print_reliability(result: "Reliability", meetings: int) -> None:
+    low, high = result.kappa_interval
+    interval = f" (95%: {low:.3f} to {high:.3f}, resampling {result.resampled})" * bool(low <= high)
+    print(f"\nKappa over {meetings} meeting{'s' * (meetings > 1)}: {result.kappa:.3f}{interval}")
+    first, second, matched = result.events
+    print(
+        f"Event agreement within {result.tolerance:g} s: {result.event_agreement:.3f} "
+        f"({matched} of {first} and {second} starts of looks)"
+    )
+    if result.clamped_seconds:
+        print(f"Left out {result.clamped_seconds:.0f} seconds that were clamped")
+    if len(result.icc):
+        print("\nICC(2,1) of each measure, by the target's role")
+        print(result.icc.to_string(index=False, float_format="{:.2f}".format))
+
+
+def write_table(table: "pd.DataFrame", out: Path | None, name: str, mark: str) -> None:
+    """Print it, or write it. Only an earlier table with the column `mark` is replaced."""
+    from ..io.csv_file import find_header, table_text
+    from ..io.files import write_text
+
+    if out is None:
+        print(table_text(table), end="")
+        return
+    out = out if out.suffix else out / f"{name}.csv"
+    if out.exists() and find_header(out, [mark]).lacks([mark, "start"]):
+        raise InputError(f"{out} is already there, and is something else; name a new file")
+    write_text(out, table_text(table))
+    print(f"Wrote {len(table)} rows to {out}")

@@ -1,14 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ..errors import InputError, warn
 from . import options
 from .console import progress_bar
-
-if TYPE_CHECKING:
-    import xarray as xr
+from .meetings import open_meetings
+from .results import write_results
 
 
 def decode(
@@ -20,34 +19,42 @@ def decode(
     per_frame: Annotated[
         bool, typer.Option("--per-frame", help="Each frame's most probable target, not Viterbi.")
     ] = False,
+    video: options.VideoFile = None,
+    video_offset: options.VideoOffset = 0,
     without: options.Without = None,
     plugins: options.Plugins = None,
     scene: options.SceneFile = None,
-    pose: options.PoseFile = None,
+    pose: options.PoseFiles = None,
     posteriors: options.PosteriorsFile = None,
     likelihoods: options.LikelihoodsFile = None,
     speech: options.SpeechFile = None,
     slides: options.SlidesFile = None,
     labels: options.LabelsFile = None,
+    sources: options.SourcesFile = None,
+    settings: options.Settings = None,
 ) -> None:
-    """Decode meetings into focus.csv, focus.nc and timeline.png (in OUT/NAME for several)."""
+    """Decode meetings into focus.csv, report.html and more (in OUT/NAME for several)."""
+    from ..io.media import Recording, linked
+
+    if video and not video.is_file():
+        raise InputError(f"{video} is not a file; check the path")
     if labels and not clamp:
         warn("--labels has no effect without --clamp")
-    meetings = options.open_meetings(
-        folders,
-        scene=scene,
-        pose=pose,
+    files = options.files(
+        scene,
+        pose,
+        sources,
+        settings,
         posteriors=posteriors,
         likelihoods=likelihoods,
         speech=speech,
         slides=slides,
         labels=labels if clamp else False,
     )
+    meetings = open_meetings(folders, **files)
     names = [meeting.attrs["name"] for meeting in meetings]
     for name in {name for name in names if names.count(name) > 1}:
         raise InputError(f"two meetings are called {name}; rename one, or decode them separately")
-    if clamp and labels and labels.resolve() == (out / "focus.csv").resolve():
-        raise InputError(f"decoding would overwrite {labels}; rename it, or choose another --out")
     loaded = options.open_model(model, without, plugins)
     with progress_bar("Decoding", len(meetings) if len(meetings) > 1 else None) as show:
         for done, (name, meeting) in enumerate(zip(names, meetings)):
@@ -59,21 +66,6 @@ def decode(
                 per_frame=per_frame,
                 progress=lambda step, _, name=name: show(f"{name}: adapting, iteration {step}"),  # type: ignore[misc]
             )
-            write_results(focus, meeting, out / name if len(meetings) > 1 else out)
-
-
-def write_results(focus: "xr.Dataset", meeting: "xr.Dataset", folder: Path) -> None:
-    from ..io.files import staged
-    from ..io.results import write_focus
-    from ..report.timeline import plot_timeline
-
-    with staged(folder) as scratch:
-        write_focus(focus, scratch)
-        plot_timeline(focus, meeting).savefig(scratch / "timeline.png")
-    minutes = float(focus["end"][-1] - focus["time"][0]) / 60
-    people = f"{focus.sizes['person']} people" if focus.sizes["person"] > 1 else "1 person"
-    print(
-        f"{focus.attrs['name']}: {people}, {minutes:.1f} min, "
-        f"inference: {focus.attrs['method']}. "
-        f"Wrote focus.csv, focus.nc and timeline.png in {folder}"
-    )
+            folder = out / name if len(meetings) > 1 else out
+            focus = linked(focus, [Recording(video, video_offset)] if video else [])
+            print(write_results(focus, folder, meeting.encoding["inputs"]))

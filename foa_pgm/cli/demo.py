@@ -6,7 +6,7 @@ import typer
 from ..errors import InputError
 from . import options
 from .console import print_scores, progress_bar
-from .decode import write_results
+from .results import write_results
 
 _SCENE = {
     "layout": {"shape": "round_table", "people": 4},
@@ -38,6 +38,6 @@ def demo(
         show("decoding")
         meeting = read_meeting(folder).assign_attrs(name="Simulated meeting")
         focus = model.decode(meeting)
-    write_results(focus, meeting, out)
+    print(write_results(focus, out, []))
     print(f"Its inputs are in {folder}. Against the simulator's own labels:\n")
     print_scores(score(focus, meeting))

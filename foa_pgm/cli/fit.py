@@ -6,6 +6,7 @@ import typer
 from ..errors import InputError
 from . import options
 from .console import progress_bar
+from .meetings import open_meetings
 
 
 def fit(
@@ -23,12 +24,14 @@ def fit(
     without: options.Without = None,
     plugins: options.Plugins = None,
     scene: options.SceneFile = None,
-    pose: options.PoseFile = None,
+    pose: options.PoseFiles = None,
     posteriors: options.PosteriorsFile = None,
     likelihoods: options.LikelihoodsFile = None,
     speech: options.SpeechFile = None,
     slides: options.SlidesFile = None,
     labels: options.LabelsFile = None,
+    sources: options.SourcesFile = None,
+    settings: options.Settings = None,
 ) -> None:
     """Learn a model's parameters from meetings with no, some or all labels."""
     from ..models import load_model, save_model
@@ -41,16 +44,18 @@ def fit(
             replaceable = False
         if not replaceable:
             raise InputError(f"{out} is an input or is not a fitted model; choose another --out")
-    meetings = options.open_meetings(
-        folders,
-        scene=scene,
-        pose=pose,
+    files = options.files(
+        scene,
+        pose,
+        sources,
+        settings,
         posteriors=posteriors,
         likelihoods=likelihoods,
         speech=speech,
         slides=slides,
         labels=False if ignore_labels else labels,
     )
+    meetings = open_meetings(folders, **files)
     with progress_bar("Fitting") as show:
         fitted = start.fit(
             meetings,

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..errors import InputError
+from . import options
 
 
 def init(
@@ -16,12 +17,18 @@ def init(
     people: Annotated[
         str, typer.Option(help="How many, or their names anticlockwise: Ann,Bo,Cy.")
     ] = "4",
+    pose: Annotated[
+        Path | None, typer.Option(help="Or infer the seats from a tracker's head positions.")
+    ] = None,
+    settings: options.Settings = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The same as WHERE.")] = None,
 ) -> None:
     """Write a commented scene.yaml to edit."""
     from pydantic import ValidationError
 
     from ..io.files import write_text
+    from ..io.folder import find_sources
+    from ..io.pose_file import scene_from_pose
     from ..io.scene_file import scene_text
     from ..scene import Scene
 
@@ -31,7 +38,11 @@ def init(
         raise InputError(f"{path} is already there; edit it, or name another place")
     seated = people if people.lstrip("-").isdigit() else people.split(",")
     try:
-        scene = Scene.model_validate({"layout": {"shape": layout, "people": seated}})
+        if pose:
+            stated = options.files(None, None, None, settings)["settings"]
+            scene = scene_from_pose(find_sources(None, {"pose": pose}, None, stated)["pose"])
+        else:
+            scene = Scene.model_validate({"layout": {"shape": layout, "people": seated}})
     except ValidationError as error:
         reason = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"--people {people}: {reason}") from None

@@ -8,11 +8,8 @@ import platformdirs
 import typer
 
 from ..errors import InputError
-from .console import progress_bar
 
 if TYPE_CHECKING:
-    import xarray as xr
-
     from ..models import Model
 
 
@@ -22,7 +19,26 @@ def _elsewhere(what: str) -> Any:
 
 Folders = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="MEETING...", help="Folders with scene.yaml and pose.csv."),
+    typer.Argument(
+        metavar="MEETING...", help="Folders with scene.yaml and pose.csv, or a manifest."
+    ),
+]
+Results = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="MEETING...", help="Results of `foa decode`, or meetings to decode, or a manifest."
+    ),
+]
+FromLabels = Annotated[
+    bool, typer.Option("--from-labels", help="Use the meetings' labels, and no model.")
+]
+OtherModel = Annotated[
+    str | None, typer.Option("--model", "-m", help="Decode afresh with this preset or file.")
+]
+VideoFile = Annotated[Path | None, typer.Option(help="A video to link to, if not the scene's.")]
+VideoOffset = Annotated[float, typer.Option(help="The meeting's time at that video's start.")]
+TableFile = Annotated[
+    Path | None, typer.Option("--out", "-o", help="A CSV file; by default, printed.")
 ]
 ModelName = Annotated[
     str,
@@ -42,12 +58,21 @@ EstimatorName = Annotated[
     typer.Option(help="cnn, mlp, mlp-classes, rbpf, or a file from `foa train` or `foa adapt`."),
 ]
 SceneFile = Annotated[Path | None, _elsewhere("The scene")]
-PoseFile = Annotated[Path | None, _elsewhere("Head poses")]
+PoseFiles = Annotated[list[str] | None, _elsewhere("Head poses: FILE or PERSON=FILE (repeatable)")]
 PosteriorsFile = Annotated[Path | None, _elsewhere("Pose posteriors")]
 LikelihoodsFile = Annotated[Path | None, _elsewhere("Likelihoods for each target")]
-SpeechFile = Annotated[Path | None, _elsewhere("Speech in RTTM")]
+SpeechFile = Annotated[Path | None, _elsewhere("Speech or a transcript")]
 SlidesFile = Annotated[Path | None, _elsewhere("Slide changes")]
 LabelsFile = Annotated[Path | None, _elsewhere("Labels")]
+SourcesFile = Annotated[Path | None, _elsewhere("sources.yaml, with offsets, names and units")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        help="An entry of sources.yaml, as in speech.offset=1.5. Repeatable.",
+        rich_help_panel="Files elsewhere",
+    ),
+]
 
 
 def keep_compiled_code() -> None:
@@ -59,27 +84,31 @@ def keep_compiled_code() -> None:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 
 
-def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> "Model":
-    from ..models import load_model
-
+def run_plugins(plugins: list[Path] | None) -> None:
     keep_compiled_code()
     for plugin in plugins or ():
         runpy.run_path(str(plugin))
+
+
+def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> "Model":
+    from ..models import load_model
+
+    run_plugins(plugins)
     return load_model(name).without(*without or ())
 
 
-def open_meetings(folders: list[Path] | None, **files: Any) -> list["xr.Dataset"]:
-    """Every meeting is read before any is worked on, so that a bad file stops the run early."""
-    from ..io.folder import read_meeting
-
-    if not folders and not files["scene"]:
-        raise InputError("name a meeting folder, or give --scene and --pose")
-    own = [kind for kind, path in files.items() if path and kind != "scene"]
-    if own and len(folders or ()) > 1:
-        raise InputError(f"--{own[0]} belongs to one meeting; put each one's file in its folder")
-    meetings = []
-    with progress_bar("Reading", len(folders or [None])) as show:
-        for done, folder in enumerate(folders or [None]):
-            show(str(folder or ""), done)
-            meetings.append(read_meeting(folder, **files))
-    return meetings
+def files(
+    scene: Path | None,
+    pose: list[str] | None,
+    sources: Path | None,
+    settings: list[str] | None,
+    **others: Any,
+) -> dict[str, Any]:
+    """The options that name and describe files, as `read_meeting` takes them."""
+    if not all("=" in setting for setting in settings or ()):
+        raise InputError("give --set as KIND.KEY=VALUE, such as speech.offset=1.5")
+    poses: Any = pose or None
+    if pose and all("=" in one and not Path(one).exists() for one in pose):
+        poses = dict(one.split("=", 1) for one in pose)
+    pairs = dict(setting.split("=", 1) for setting in settings or ())
+    return {"scene": scene, "pose": poses, "sources": sources, "settings": pairs} | others

@@ -12,18 +12,28 @@ from ..errors import InputError
 PathLike = str | os.PathLike[str]
 
 
-def read_text(path: Path, limit: int = 2**30) -> str:
-    """The text of a file that is UTF-8, not blank, and at most `limit` bytes long."""
+@contextmanager
+def text_lines(path: Path, limit: int) -> Iterator[Iterator[str]]:
+    """The lines of a file that is UTF-8, and at most `limit` bytes long."""
     try:
         if path.stat().st_size > limit:
             raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            if "\0" in file.read(4096):
+                raise UnicodeError
+            file.seek(0)
+            yield file
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)")
+    except UnicodeError:
+        raise InputError(
+            f"{path} is not UTF-8 text; save it as UTF-8 (in Excel: CSV UTF-8)"
+        ) from None
+
+
+def read_text(path: Path, limit: int = 2**28) -> str:
+    with text_lines(path, limit) as lines:
+        text = "".join(lines)
     if not text.strip():
         raise InputError(f"{path} is empty; fill it in, or remove it if it is optional")
     return text

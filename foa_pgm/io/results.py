@@ -1,21 +1,39 @@
-"""focus.csv and focus.nc."""
+"""A focus on disk: focus.nc, and its exports for spreadsheets, ELAN and Praat."""
 
 from pathlib import Path
 
-import pandas as pd
 import xarray as xr
 
 from ..errors import InputError
 from ..focus import FOCUS_VERSION, glances
-from .csv_file import read_glances
+from .elan import write_elan
 from .files import PathLike, staged
+from .media import videos_of
+from .textgrid import write_textgrid
 
 
 def write_focus(focus: xr.Dataset, folder: PathLike) -> None:
     """Write focus.csv, a row for each glance, and focus.nc, which holds everything."""
     with staged(Path(folder)) as scratch:
-        glances(focus).round({"probability": 3}).to_csv(scratch / "focus.csv", index=False)
-        focus.to_netcdf(scratch / "focus.nc", engine="scipy")
+        for name in ("focus.csv", "focus.nc"):
+            export_focus(focus, scratch / name)
+
+
+def export_focus(focus: xr.Dataset, path: PathLike, home: Path | None = None) -> None:
+    """Write a .csv, .nc, .eaf or .TextGrid file. `home` is its folder, if it will be moved."""
+    path = Path(path)
+    with staged(path.parent) as scratch:
+        match path.suffix.lower():
+            case ".csv":
+                glances(focus).round({"probability": 3}).to_csv(scratch / path.name, index=False)
+            case ".nc":
+                focus.drop_encoding().to_netcdf(scratch / path.name, engine="scipy")
+            case ".eaf":
+                write_elan(focus, scratch / path.name, videos_of(focus), home or path.parent)
+            case ".textgrid":
+                write_textgrid(focus, scratch / path.name)
+            case _:
+                raise InputError(f"{path}: end the name in .csv, .nc, .eaf or .TextGrid")
 
 
 def read_focus(path: PathLike) -> xr.Dataset:
@@ -30,9 +48,3 @@ def read_focus(path: PathLike) -> xr.Dataset:
     if focus.attrs.get("version") != FOCUS_VERSION:
         raise InputError(f"{path}: this foa_pgm reads focus version {FOCUS_VERSION}; upgrade it")
     return focus
-
-
-def read_any_glances(path: PathLike, in_folder: str) -> pd.DataFrame:
-    """Glances from a CSV table, a focus.nc, or the file `in_folder` of a folder."""
-    path = Path(path) / in_folder if Path(path).is_dir() else Path(path)
-    return glances(read_focus(path)) if path.suffix == ".nc" else read_glances(path)

@@ -25,7 +25,7 @@ def read_rttm(path: PathLike, recording: str | None = None) -> pd.DataFrame:
         if recording not in recordings:
             raise InputError(
                 f"{path} covers several recordings ({', '.join(recordings[:5])}); "
-                "keep one, or name the meeting's folder after it"
+                "keep one, or name it, as in --set speech.recording=NAME"
             )
         table = table[table["recording"] == recording]
     table = table.drop(columns="recording").set_index("line")
@@ -50,10 +50,12 @@ def _is_word(field: str) -> bool:
 
 
 def rttm_text(speech: pd.DataFrame, recording: str) -> str:
-    """Spaces would shift the fields, so they become underscores, which a scene reads as spaces."""
-    recording = "_".join(recording.split())
+    for name in (recording, *speech["speaker"].unique()):
+        if len(name.split()) != 1:
+            raise InputError(
+                f"RTTM cannot hold the name {name!r}, as a space would shift its fields"
+            )
     return "".join(
-        f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> "
-        f"{'_'.join(speaker.split())} <NA> <NA>\n"
+        f"SPEAKER {recording} 1 {start:.3f} {end - start:.3f} <NA> <NA> {speaker} <NA> <NA>\n"
         for start, end, speaker in speech[["start", "end", "speaker"]].to_numpy()
     )

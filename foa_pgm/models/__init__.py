@@ -8,7 +8,7 @@ from .head_pose import HeadPose
 from .likelihoods import Likelihoods
 from .mixture import PanHistogram, PanMixture
 from .model import Model
-from .model_file import PRESETS, load_model, save_model
+from .model_file import PRESETS, load_model, model_of, save_model
 from .parameters import Learned, PerMeeting, Positive, Probability, Real
 from .pgmpy_exchange import from_pgmpy, to_pgmpy
 from .pomegranate_exchange import PomegranatePose, to_pomegranate
@@ -52,6 +52,7 @@ __all__ = [
     "WeightedSum",
     "from_pgmpy",
     "load_model",
+    "model_of",
     "save_model",
     "to_pgmpy",
     "to_pomegranate",

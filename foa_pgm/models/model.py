@@ -10,10 +10,11 @@ import xarray as xr
 from .. import focus
 from ..errors import InputError, suggest, warn
 from ..meeting import resample
+from ..tables import ANGLES
 from .adapted import Adapted
 from .bound import Bound
 from .em import Convergence, Progress, run_em
-from .factor import Factor
+from .factor import Factor, Joint
 from .objective import Objective
 
 Normalise = Literal["step", "graph"]
@@ -207,6 +208,30 @@ class Model:
         limit: dict[str, Any] = {} if adapt else {"iterations": 0}
         result = self.adapt(meeting, clamp=clamp, progress=progress, **limit).decode()
         return focus.per_frame(result) if per_frame else result
+
+    def decode_alone(self, meeting: xr.Dataset, *, clamp: bool = False) -> xr.Dataset:
+        """With the social priors off: each person's focus from their own head alone.
+
+        No speech, slides, joint factor or other head can then suggest what someone looks at.
+        """
+        model = self._with([f for f in self.factors if not isinstance(f, Joint)], self.training)
+        frames = resample(meeting, self.step)
+        bare = frames.drop_vars(["speaking", "since_slide"], errors="ignore")
+        measured = [n for n in bare.data_vars if n in (*ANGLES, "pose_posterior", "likelihood")]
+        parts = []
+        for person in bare["person"].values:
+            is_own = bare["person"] == person
+            alone = bare.assign({name: bare[name].where(is_own) for name in measured})
+            if clamp and "label" in alone:
+                alone["label"] = alone["label"].where(is_own, "")
+            parts.append(model.decode(alone, clamp=clamp).sel(person=[person]))
+        own = [
+            part[[n for n in ("target", "probability", "clamped") if n in part]] for part in parts
+        ]
+        joined = frames.drop_vars("label", errors="ignore").assign(
+            xr.concat(own, "person").data_vars
+        )
+        return joined.assign_attrs(parts[0].attrs, priors="off")
 
     def score(self, meeting: xr.Dataset, labelling: xr.DataArray | xr.Dataset) -> float:
         """log P(labelling, observations), after adapting as `decode` does. See `Adapted.score`."""

@@ -1,8 +1,10 @@
 """Model files: YAML that names factors and their values, and can run no code."""
 
+import tempfile
 from pathlib import Path
 from typing import Any
 
+import xarray as xr
 import yaml
 from pydantic import BaseModel, ConfigDict
 
@@ -46,6 +48,13 @@ def load_model(source: PathLike = "default") -> Model:
         )
     except InputError as error:
         raise file.error((), str(error)) from None
+
+
+def model_of(focus: xr.Dataset) -> Model:
+    """The model that decoded a focus."""
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "the result's model")).write_text(focus.attrs["model"], "utf-8")
+        return load_model(path)
 
 
 def save_model(model: Model, path: PathLike, comment: str = "") -> None:

@@ -6,9 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..meeting import edges_of, possible_targets, sight_lines_of
-
-_DOUBTED = 0.3  # Below this confidence a pose counts as missing.
+from ..meeting import DOUBTED, edges_of, possible_targets, sight_lines_of
 
 
 class Streams(NamedTuple):
@@ -32,7 +30,7 @@ class Streams(NamedTuple):
         candidates, allowed = frames.indexes["candidate"], possible_targets(frames)
         missing = np.full(allowed.shape[:2], np.nan)
         pose = np.stack([frames.get(angle, missing) for angle in ("pan", "tilt")], axis=-1)
-        doubted = np.asarray(frames.get("confidence", missing)) < _DOUBTED
+        doubted = np.asarray(frames.get("confidence", missing)) < DOUBTED
         seen = np.isfinite(pose) & ~doubted[..., None]
         lines = [a if "position" in frames else a[:1] for a in sight_lines_of(frames)]
         label = np.full(missing.shape, -1)

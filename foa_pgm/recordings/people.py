@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from ..errors import InputError, warn
+from ..inferred_scene import infer_scene
 from ..scene import Camera, Projection, Scene
 from ..vision.detectors import load_detector
 from ..vision.footage import is_panorama
-from ..vision.inferred_scene import infer_scene
 from ..vision.lens import Lens
-from ..vision.placing import Viewpoint, name_seats
+from ..vision.placing import Viewpoint, sitters
 from ..vision.pose import load_estimator
 from ..vision.room_poses import Footage
 from ..vision.seats import Seat, find_seats
@@ -78,7 +78,7 @@ def without_scene(
         warn(f"{path} shows {len(seats)} people; keeping the {count} who are seen longest")
         ranked = sorted(seats, key=lambda seat: (len(seat.rows) // settings.rate, seat.box[2]))
         seats = sorted(ranked[-count:], key=lambda seat: seat.box[0])
-    scene = infer_scene(seats, tracks.sightings, lens, camera)
+    scene = infer_scene(sitters(seats, tracks.sightings, lens, camera.mirrored), camera)
     view = Viewpoint.of(scene.cameras["main"], lens)
     return scene, {"main": Footage(tracks, view, 0, dict(zip(scene.people, seats)))}
 
@@ -95,7 +95,7 @@ def with_scene(
         if camera.sees and len(camera.sees) == 1 and camera.position is None:
             named = {camera.sees[0]: max(seats, key=lambda seat: len(seat.rows) * seat.box[2] ** 2)}
         else:
-            named = name_seats(seats, view, scene, list(camera.sees or scene.people))
+            named = view.name_seats(seats, scene, list(camera.sees or scene.people))
         if not named:
             raise InputError(
                 f"{paths[name]}: no face is where the scene seats anyone; check the `position`, "

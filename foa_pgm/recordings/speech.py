@@ -15,8 +15,9 @@ def named_speech(
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The turns of everyone who is known, and the matches that were inferred from the poses."""
     speech, matches = with_voices(speech, scene), {}
-    if not speech["speaker"].isin(scene.candidates).all():
-        found = match_speakers(speech, load_model().decode(make_meeting(scene, pose)))["person"]
+    known, heard = [*scene.candidates, ""], speech[speech["speaker"] != ""]
+    if not speech["speaker"].isin(known).all():
+        found = match_speakers(heard, load_model().decode(make_meeting(scene, pose)))["person"]
         matches = found[found != ""].to_dict()
         if len(matches) < len(found):
             unsure = list(found.index[found == ""])
@@ -25,4 +26,4 @@ def named_speech(
                 f"scene.yaml, give the right person `voice: {unsure[0]}`, and run this again"
             )
     speech["speaker"] = speech["speaker"].replace(matches)
-    return speech[speech["speaker"].isin(scene.candidates)], matches
+    return speech[speech["speaker"].isin(known)], matches

@@ -9,22 +9,24 @@ import pandas as pd
 
 from ..audio.speech import speech_from_microphones
 from ..errors import InputError, warn
+from ..io.csv_file import table_text
 from ..io.files import PathLike, write_text
 from ..io.posterior_file import write_posteriors
-from ..io.rttm import read_rttm, rttm_text
 from ..io.scene_file import read_scene, scene_text
+from ..io.spans import read_speech, speech_file
+from ..io.workspace import Workspace
 from ..report.people import plot_people
 from ..scene import Scene
 from ..vision.room_poses import Footage, RoomPoses
 from ..vision.slides import Region, slide_changes
 from .people import Progress, Settings, with_scene, without_scene
 from .speech import named_speech
-from .workspace import Workspace
 
 _INFERRED = """\
 # Inferred from the video; people.png shows who is who. Rename people, correct their seats and add
 # what they look at. Then run the same command again: it keeps your edits and does not track again.
 """
+_SPEECH = ("speech.rttm", "speech.csv")
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ def track(
     Args:
         videos: One, or those of the scene's cameras that are not where the scene says.
         scene: By default `out`'s own if that has been edited, and otherwise an inferred one.
-        speech: A diarization in RTTM.
+        speech: A diarization or a transcript.
         audio: A file for each person, or one file with a channel for each.
         screen: A recording of the slides.
         slide_region: x, y, width and height of the slides, in `screen` or else in the video.
@@ -75,12 +77,12 @@ def track(
         "pose.csv",
         "posteriors.nc",
         *["scene.yaml"] * copies_scene,
-        *["speech.rttm"] * bool(speech or audio),
+        *_SPEECH * bool(speech or audio),
         *["slides.csv"] * bool(screen or slide_region),
     )
 
     # These are quick, and a bad file should not wait for the tracking.
-    turns = _turns(speech, audio, space, (paths or [space.folder])[0].stem, progress)
+    turns = _turns(speech, audio, space, declared, (paths or [space.folder])[0].stem, progress)
     slides = None
     if screen or slide_region:
         progress("finding slide changes", 0)
@@ -97,6 +99,7 @@ def track(
     poses = RoomPoses(list(cameras.values()), used, settings.rate)
     pose = poses.table()
     voices: dict[str, str] = {}
+    outdated: list[str] = []
 
     with space.writing(inferred=not declared) as scratch:
         if copies_scene or not declared:
@@ -112,9 +115,11 @@ def track(
             progress("matching voices", 1)
             turns, voices = named_speech(turns, used, pose)
             if len(turns):
-                (scratch / "speech.rttm").write_text(rttm_text(turns, "meeting"), "utf-8")
-    if turns is not None and turns.empty:
-        (space.folder / "speech.rttm").unlink(missing_ok=True)
+                name, text = speech_file(turns, "meeting")
+                (scratch / name).write_text(text, "utf-8")
+            outdated = [one for one in _SPEECH if not (scratch / one).exists()]
+    for name in outdated:
+        (space.folder / name).unlink(missing_ok=True)
     return Tracked(used, pose, cameras, voices)
 
 
@@ -129,6 +134,8 @@ def _bound_videos(scene: Scene, file: Path, videos: list[Path]) -> dict[str, Pat
         return dict(zip(scene.cameras, videos))
     bound = {}
     for name, camera in scene.cameras.items():
+        if not camera.video:
+            raise InputError(f"{file}: the camera {name} needs its `video`")
         parts = Path(camera.video).parts
         given = [video for video in videos if video.absolute().parts[-len(parts) :] == parts]
         bound[name] = given[0] if given else file.parent / camera.video
@@ -143,15 +150,17 @@ def _turns(
     speech: PathLike | None,
     audio: Sequence[PathLike],
     space: Workspace,
+    scene: Scene | None,
     name: str,
     progress: Progress,
 ) -> pd.DataFrame | None:
     """Speech with its speakers' original names, which a later run may need to match again."""
-    kept = space.cache / "voices.rttm"
+    kept = space.cache / "voices.csv"
     if speech and audio:
         raise InputError("give either --speech or --audio")
     if speech or audio:
         progress("finding speech", 0)
-        turns = read_rttm(speech, name) if speech else speech_from_microphones(audio)
-        write_text(kept, rttm_text(turns, "meeting"))
-    return read_rttm(kept) if kept.exists() and not space.is_users("speech.rttm") else None
+        known = scene.voices if scene else None
+        turns = read_speech(speech, known, name) if speech else speech_from_microphones(audio)
+        write_text(kept, table_text(turns))
+    return read_speech(kept) if kept.exists() and not any(map(space.is_users, _SPEECH)) else None

@@ -1,22 +1,35 @@
 """One colour for each candidate, the same in every picture."""
 
-import matplotlib as mpl
-import matplotlib.colors
 import numpy as np
 from numpy.typing import NDArray
 
 from ..scene import UNFOCUSED
 
-# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+# Okabe and Ito's colours, which readers with colour blindness can tell apart. No larger set can be
+# told apart by everyone, so beyond these they repeat, darker and then lighter.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#f0e442", "#56b4e9", "#e69f00", "#6b4c2a"]
+_SHADES = (
+    (1, 0),
+    (0.5, 0),
+    (0.45, 0.55),
+    (0.75, 0),
+    (0.7, 0.3),
+)  # The colour's share, and white's.
+
+
+def hex_colours(candidates: list[str]) -> list[str]:
+    colours = []
+    for index, name in enumerate(candidates):
+        turn, place = divmod(index, len(_COLOURS))
+        share, white = _SHADES[turn % len(_SHADES)]
+        mixed = bytes(
+            round(share * part + 255 * white) for part in bytes.fromhex(_COLOURS[place][1:])
+        )
+        colours.append("#d0d0d0" if name == UNFOCUSED else f"#{mixed.hex()}")
+    return colours
 
 
 def candidate_colours(candidates: list[str]) -> NDArray:
     """RGBA for each candidate, and last a blank for someone absent."""
-    few = len(candidates) <= len(_COLOURS) + 1
-    palette = _COLOURS if few else mpl.colormaps["turbo"](np.arange(len(candidates)) * 0.618 % 1)
-    colours = [
-        "#d0d0d0" if name == UNFOCUSED else palette[i % len(palette)]
-        for i, name in enumerate(candidates)
-    ]
-    return mpl.colors.to_rgba_array([*colours, "none"])
+    codes = [f"{colour[1:]}ff" for colour in hex_colours(candidates)] + ["00000000"]
+    return np.array([list(bytes.fromhex(code)) for code in codes]) / 255

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..meeting import edges_of
+from ..meeting import edges_of, slide_times
 from ..timeline import frame_of
 from .colours import candidate_colours
 
@@ -15,8 +15,8 @@ _COLUMNS = 2400
 _MINUTES_FROM = 300  # Seconds.
 
 
-def plot_timeline(focus: xr.Dataset, meeting: xr.Dataset | None = None) -> Figure:
-    """A band for each person, coloured by target. A meeting adds speech and slide changes."""
+def plot_timeline(focus: xr.Dataset) -> Figure:
+    """A band for each person, coloured by target. With speech and slide changes."""
     people, candidates = focus["person"].values, focus.indexes["candidate"]
     colours, edges = candidate_colours(list(candidates)), edges_of(focus)
     unit, unit_name = (60, "minutes") if edges[-1] - edges[0] > _MINUTES_FROM else (1, "seconds")
@@ -35,15 +35,14 @@ def plot_timeline(focus: xr.Dataset, meeting: xr.Dataset | None = None) -> Figur
             axes.imshow(band, extent=extent, aspect="auto", interpolation="nearest")
         keys: list = [Patch(color=c, label=name) for name, c in zip(candidates, colours)]
 
-        if meeting is not None and "speaking" in meeting:
-            speaking = meeting["speaking"].isel(time=frame_of(times, edges_of(meeting))) >= 0.5
+        if "speaking" in focus:
+            speaking = focus["speaking"].isel(time=frame_of(times, edges)) >= 0.5
             for row, person in enumerate(people):
                 turns = speaking.sel(candidate=person).values
                 axes.fill_between(times / unit, row + 0.33, row + 0.43, turns, color="k", lw=0)
             keys.append(Line2D([], [], color="k", lw=4, label="speaks"))
-        if meeting is not None and "since_slide" in meeting:
-            age = meeting["since_slide"].values
-            changes = meeting["time"].values[1:][age[1:] < age[:-1]] / unit
+        if "since_slide" in focus:
+            changes = slide_times(focus) / unit
             keys += axes.plot(changes, np.full(len(changes), -0.5), "kv", ms=5, label="new slide")
 
         axes.set(xlim=(left, right), ylim=(len(people) - 0.45, -0.65), xlabel=unit_name)

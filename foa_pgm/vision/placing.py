@@ -4,20 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 from scipy.spatial.transform import Rotation
 
 from ..geometry import angles_of, unit_vectors
+from ..inferred_scene import Sitter
+from ..mount import FACE_HEIGHT, Mount, aimed
 from ..scene import Camera, Scene
 from .lens import Lens
 from .pose.estimator import estimates
 from .seats import Seat
-
-FACE_HEIGHT = 0.2  # Metres, of the detector's box.
-_IN_FRONT = 1.0  # Metres from a person to a camera that has no position.
-_FURTHEST_MISS = 25  # Degrees between a face and its seat in the scene.
-_DEGREES_PER_DOUBLING = 10  # What it counts as if a face is at twice its seat's distance.
-_TURNED_AWAY = 15  # And if the seat has its back to the camera.
 
 
 @dataclass(frozen=True)
@@ -25,24 +20,17 @@ class Viewpoint:
     """A camera in the room."""
 
     lens: Lens
-    position: NDArray
-    rotation: Rotation
+    mount: Mount
     mirrored: bool
 
     @classmethod
     def of(cls, camera: Camera, lens: Lens, scene: Scene | None = None) -> "Viewpoint":
-        position, facing = np.array(camera.position), camera.facing
-        if facing is None:
-            assert scene and camera.sees
-            person = scene.participants[camera.sees[0]]
-            position = person.position + _IN_FRONT * unit_vectors(np.array([person.facing, 0]))
-            facing = person.facing + 180
-        return cls(lens, position, _aimed(np.array([facing, camera.tilt])), camera.mirrored)
+        return cls(lens, Mount.of(camera, scene), camera.mirrored)
 
     def places(self, boxes: NDArray) -> NDArray:
         """(N, xyz), with the distance from each face's size."""
         distance = FACE_HEIGHT / self.lens.angular_heights(boxes)
-        return self.position + distance[:, None] * self.rotation.apply(self._rays(boxes))
+        return self.mount.in_room(distance[:, None] * self._rays(boxes))
 
     def posteriors(self, sightings: NDArray) -> NDArray:
         """The network's posteriors, as if the picture were not mirrored."""
@@ -53,32 +41,22 @@ class Viewpoint:
 
     def heads(self, sightings: NDArray) -> NDArray:
         """(N, xyz): where each head points. A face off centre is seen along a slanted line."""
-        to_lens = _aimed(angles_of(-self._rays(sightings["box"].astype(float))))
-        return (self.rotation * to_lens).apply(unit_vectors(estimates(self.posteriors(sightings))))
+        to_lens = aimed(angles_of(-self._rays(sightings["box"].astype(float))))
+        own = unit_vectors(estimates(self.posteriors(sightings)))
+        return (self.mount.rotation * to_lens).apply(own)
+
+    def name_seats(self, seats: list[Seat], scene: Scene, people: list[str]) -> dict[str, Seat]:
+        places = self.places(np.array([seat.box for seat in seats]))
+        return {name: seats[s] for name, s in self.mount.name_seats(places, scene, people).items()}
 
     def _rays(self, boxes: NDArray) -> NDArray:
         return self.lens.rays(boxes[:, :2]) * [1, -1 if self.mirrored else 1, 1]
 
 
-def name_seats(
-    seats: list[Seat], view: Viewpoint, scene: Scene, people: list[str]
-) -> dict[str, Seat]:
-    """Give each of `people` the seat that lies in their direction, if there is one."""
-    if not seats:
-        return {}
-    found = view.places(np.array([seat.box for seat in seats])) - view.position
-    declared = np.array([scene.participants[name].position for name in people]) - view.position
-    facing = unit_vectors(np.array([[scene.participants[name].facing, 0] for name in people]))
-    far, seen_far = np.linalg.norm(declared, axis=1)[:, None] + 1e-9, np.linalg.norm(found, axis=1)
-    miss = np.degrees(np.arccos((declared @ found.T / far / seen_far).clip(-1, 1)))
-    away = (facing * declared).sum(1, keepdims=True) / far > 0.5
-    depth = _DEGREES_PER_DOUBLING * np.log2(seen_far / far)
-    # Squares keep a row in order when the camera's direction is a little off.
-    cost = np.minimum(miss, 2 * _FURTHEST_MISS) ** 2 + depth**2 + away * _TURNED_AWAY**2
-    pairs = zip(*linear_sum_assignment(cost))
-    return {people[p]: seats[s] for p, s in pairs if miss[p, s] < _FURTHEST_MISS}
-
-
-def _aimed(angles: NDArray) -> Rotation:
-    """Takes the forward axis to a pan and tilt, without roll."""
-    return Rotation.from_euler("ZY", angles * [1, -1], degrees=True)
+def sitters(seats: list[Seat], sightings: NDArray, lens: Lens, mirrored: bool) -> list[Sitter]:
+    view = Viewpoint(lens, Mount(np.zeros(3), Rotation.identity()), mirrored)
+    places = view.places(np.array([seat.box for seat in seats]))
+    return [
+        Sitter(place, view.heads(own), np.ptp(own["time"]))
+        for place, own in zip(places, (sightings[seat.rows] for seat in seats))
+    ]

@@ -6,20 +6,6 @@ import pytest
 import xarray as xr
 
 import foa_pgm as foa
-from foa_pgm.cli import main
-
-
-@pytest.fixture
-def run(capsys):
-    """Run `foa`, and give its exit status and everything that it printed."""
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as end:
-            main(list(map(str, arguments)))
-        printed = capsys.readouterr()
-        return end.value.code, printed.out + printed.err
-
-    return run
 
 
 def contents(folder):
@@ -86,7 +72,11 @@ def test_fit_overwrites_no_input(run, folder):
 
 def test_labels_are_read_only_to_clamp(run, folder, tmp_path):
     assert run("decode", folder, "-m", "iohmm", "--clamp", "-o", tmp_path)[0] == 0
-    assert "Accuracy: 100.0%" in run("score", tmp_path, folder)[1]
+    glances = foa.read_glances(tmp_path / "focus.csv")
+    labels = foa.read_glances(folder / "labels.csv")
+    assert foa.score(glances.drop(columns="clamped"), labels).accuracy == 1
+    for given in (tmp_path, tmp_path / "focus.csv"):
+        assert "all labelled time was clamped" in run("score", given, folder)[1]
     (folder / "labels.csv").write_text("broken")
     assert run("decode", folder, "-m", "iohmm", "-o", tmp_path)[0] == 0
 

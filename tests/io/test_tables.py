@@ -2,11 +2,15 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.io.csv_file import read_pose, read_slides
+from foa_pgm.io.csv_file import read_table
 from foa_pgm.io.files import staged
-from foa_pgm.io.rttm import read_rttm
+from foa_pgm.io.rttm import read_rttm, rttm_text
 
 CLEAN = "time,person,pan,tilt\n61.5,Zoë,-1.5,2\n62,NA,,3\n"
+
+
+def read_pose(path):
+    return read_table(path, ["time", "person", "pan"], ["tilt"])
 
 
 def saved(tmp_path, text, encoding="utf-8"):
@@ -24,6 +28,7 @@ def saved(tmp_path, text, encoding="utf-8"):
         CLEAN.replace(",", " , "),
         CLEAN.replace("\n", ",\n\n,,,,\n"),
         "Head poses, day 1\n\n" + CLEAN.replace("time,person", "Time, PERSON"),
+        CLEAN.replace("time", "Time (s)").replace("pan", "Pan [deg]"),
         CLEAN.replace("61.5", "01:01.5").replace("62", "0:01:02"),
         CLEAN.replace(",,", ",NaN,").replace("-1.5", '"−1,5"'),
     ],
@@ -62,7 +67,7 @@ def test_other_encodings_are_refused(tmp_path, encoding):
 
 
 def test_one_column_may_have_decimal_commas(tmp_path):
-    assert read_slides(saved(tmp_path, "time\n1,5\n20\n"))["time"].tolist() == [1.5, 20]
+    assert read_table(saved(tmp_path, "time\n1,5\n20\n"), ["time"])["time"].tolist() == [1.5, 20]
 
 
 def test_rttm_gives_durations_and_may_hold_other_records(tmp_path):
@@ -84,6 +89,11 @@ def test_spaces_in_rttm_names_are_refused(tmp_path, line):
         read_rttm(saved(tmp_path, line))
 
 
+def test_rttm_is_not_written_with_spaces(simulation):
+    with pytest.raises(foa.InputError, match="cannot hold the name 'Ann Lee'"):
+        rttm_text(simulation.speech.assign(speaker="Ann Lee"), "talk")
+
+
 def test_a_folder_reads_back_as_it_was_simulated(folder, meeting):
     read = foa.read_meeting(folder)
     assert np.allclose(read.pan, meeting.pan, atol=1e-2)
@@ -93,7 +103,7 @@ def test_a_folder_reads_back_as_it_was_simulated(folder, meeting):
 
 
 def test_speech_in_another_format_is_not_passed_over(folder):
-    (folder / "speech.rttm").rename(folder / "speech.vtt")
+    (folder / "speech.rttm").rename(folder / "speech.docx")
     with pytest.raises(foa.InputError, match=r"convert it to speech\.rttm"):
         foa.read_meeting(folder)
 

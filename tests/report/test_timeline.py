@@ -11,7 +11,7 @@ def test_bands_have_the_colours_of_the_legend():
     pose = pd.DataFrame({"time": [0, 1] * 2, "person": np.repeat(scene.people, 2)})
     meeting = foa.make_meeting(scene, pose.assign(pan=[-54, 170, 54, 54]))
     focus = foa.Model(foa.HeadPose()).decode(meeting, adapt=False)
-    figure = foa.plot_timeline(focus, meeting)
+    figure = foa.plot_timeline(focus)
     figure.savefig(io.BytesIO())
     legend = figure.legends[0]
     colours = {t.get_text(): p.get_facecolor() for t, p in zip(legend.texts, legend.get_patches())}

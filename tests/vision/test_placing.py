@@ -5,10 +5,10 @@ import pytest
 
 import foa_pgm as foa
 from foa_pgm.geometry import angles_of, sight_lines, wrap
+from foa_pgm.inferred_scene import infer_scene
 from foa_pgm.vision.follower import SIGHTING
-from foa_pgm.vision.inferred_scene import infer_scene
 from foa_pgm.vision.lens import Lens
-from foa_pgm.vision.placing import Viewpoint, name_seats
+from foa_pgm.vision.placing import Viewpoint, sitters
 from foa_pgm.vision.pose.estimator import BINS
 from foa_pgm.vision.seats import Seat
 
@@ -68,7 +68,7 @@ def test_an_inferred_scene_has_the_seats_and_a_table_below_them():
     seats = seats_at(places)
     sightings = np.concatenate([sighting(seat.box) for seat in seats])
     camera = foa.Camera(video="a", position=(0, 0, 0), facing=0, fov=90)
-    scene = infer_scene(seats, sightings, WIDE, camera)
+    scene = infer_scene(sitters(seats, sightings, WIDE, False), camera)
     found = np.array([person.position for person in scene.participants.values()])
     assert found == pytest.approx(places + np.array([0, 0, 0.2]), abs=0.02)
     direction, _ = sight_lines(scene, found)
@@ -83,5 +83,5 @@ def test_seats_keep_their_order_when_the_camera_is_declared_a_little_off():
         | {"behind": {"position": [0, -2, 1], "facing": 90}}
     )
     seats = seats_at([(-0.5, 2, 1), (0, 2, 1), (0.5, 2, 1)])
-    named = name_seats(seats, viewpoint(), scene, scene.people)
+    named = viewpoint().name_seats(seats, scene, scene.people)
     assert {name: seat.rows[0] for name, seat in named.items()} == {"a": 0, "b": 1, "c": 2}

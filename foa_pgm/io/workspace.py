@@ -1,19 +1,20 @@
 """The output folder: which of its files are ours to replace, and which the user has changed."""
 
 import hashlib
+import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import InputError
-from ..io.files import fingerprint, staged
+from .files import fingerprint, staged
 
 _RECORD = ".foa.json"  # Sorts first, so it is in place before the files that it lists.
 
 
 class Workspace:
-    def __init__(self, folder: Path, videos: list[Path]) -> None:
+    def __init__(self, folder: Path, videos: Sequence[Path] = ()) -> None:
         self.folder, self.cache = folder, folder / "tracks"
         self._record: dict[str, list[str]] = {"videos": [], "written": [], "inferred": []}
         if (folder / _RECORD).exists():
@@ -42,8 +43,14 @@ class Workspace:
                 "move it away, or choose another --out"
             )
 
+    def free(self, name: str) -> str:
+        """`name`, or if the user has made that file their own, a numbered one beside it."""
+        stem, _, suffix = name.rpartition(".")
+        numbered = (f"{stem}-{number}.{suffix}" for number in itertools.count(2))
+        return next(one for one in itertools.chain([name], numbered) if not self.is_users(one))
+
     @contextmanager
-    def writing(self, inferred: bool) -> Iterator[Path]:
+    def writing(self, inferred: bool = False) -> Iterator[Path]:
         with staged(self.folder) as scratch:
             yield scratch
             hashes = {path.name: fingerprint(path)["sha256"] for path in scratch.iterdir()}

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import options
+from .console import progress_bar, write_table
+from .meetings import open_focuses
+
+
+def measures(
+    paths: options.Results = None,
+    out: options.TableFile = None,
+    window: Annotated[
+        list[str] | None,
+        typer.Option(help="A length in seconds, or START:END in seconds (repeatable)."),
+    ] = None,
+    samples: Annotated[int, typer.Option(min=0, max=10_000, help="For the intervals.")] = 100,
+    seed: Annotated[int, typer.Option(min=0, help="Of the samples.")] = 0,
+    from_labels: options.FromLabels = False,
+    model: options.OtherModel = None,
+    plugins: options.Plugins = None,
+    scene: options.SceneFile = None,
+    pose: options.PoseFiles = None,
+    speech: options.SpeechFile = None,
+    slides: options.SlidesFile = None,
+    labels: options.LabelsFile = None,
+    sources: options.SourcesFile = None,
+    settings: options.Settings = None,
+) -> None:
+    """Gaze measures as one tidy table, with intervals, and with the social priors on and off."""
+    import pandas as pd
+
+    from ..analysis.measures import measure_both_ways
+
+    files = options.files(
+        scene, pose, sources, settings, speech=speech, slides=slides, labels=labels
+    )
+    windows, tables = _windows(window or []), []
+    with progress_bar("Measuring") as show:
+        for focus in open_focuses(paths, model, from_labels or bool(labels), plugins, **files):
+            show(focus.attrs["name"])
+            tables.append(measure_both_ways(focus, windows, samples=samples, seed=seed))
+    write_table(pd.concat(tables).round(4), out, "measures", "missing_seconds")
+
+
+def _windows(given: list[str]) -> float | list[tuple[float, float]] | None:
+    try:
+        if len(given) == 1 and ":" not in given[0]:
+            return float(given[0])
+        return [(float(a), float(b)) for a, b in (one.split(":") for one in given)] or None
+    except ValueError:
+        raise InputError("give --window one length, as 60, or spans in seconds, as 0:300") from None

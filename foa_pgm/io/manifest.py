@@ -1,0 +1,108 @@
+"""A manifest: one table that lists a corpus. See docs/files.md."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from ..errors import InputError, suggest
+from ..scene import named_in
+from ..tables import refuse, with_columns
+from .csv_file import column_key, find_header, read_table
+from .files import PathLike
+from .folder import read_meeting
+from .sources import KINDS
+
+_FILES = ("scene", "sources", *KINDS)
+_OFFSETS = {f"{kind}_offset": f"{kind}.offset" for kind in KINDS}
+_ID = "id_"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One meeting, not yet read.
+
+    Attributes:
+        files: Keywords of `read_meeting`.
+        ids: Who each of the scene's people is, throughout the corpus.
+        about: Its group, its condition and any other columns.
+    """
+
+    name: str
+    folder: Path | None = None
+    files: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    video: Path | None = None
+    ids: dict[str, str] = field(default_factory=dict)
+    about: dict[str, str] = field(default_factory=dict)
+
+    def read(self, **files: Any) -> xr.Dataset:
+        """The meeting. Keywords other than None replace the entry's own."""
+        settings = self.settings | (files.pop("settings", None) or {})
+        files = self.files | {kind: given for kind, given in files.items() if given is not None}
+        return self.described(
+            read_meeting(self.folder, name=self.name or None, settings=settings, **files)
+        )
+
+    def described(self, meeting: xr.Dataset) -> xr.Dataset:
+        """A meeting or a focus, with the ids and conditions that its tables will carry."""
+        people, ids = list(meeting["person"].values), {}
+        for name, identity in self.ids.items():
+            if not (person := named_in(name, people)):
+                raise InputError(
+                    f"{self.name}: {_ID}{name} is nobody's id; {suggest(name, people)}"
+                )
+            ids[person] = identity
+        if not ids and not self.about:
+            return meeting
+        return meeting.assign_attrs(ids=json.dumps(ids), about=json.dumps(self.about))
+
+
+def read_manifest(path: PathLike) -> list[Entry]:
+    """Its paths start from its own folder."""
+    path = Path(path)
+    columns = [key for key in map(column_key, find_header(path, ["meeting"]).cells) if key]
+    text = [name for name in columns if name not in _OFFSETS]
+    table = read_table(path, ["meeting"], columns, text=text, times=list(_OFFSETS))
+    table = with_columns(table, "manifest", ["meeting"])
+    if table.empty:
+        raise InputError(f"{path} lists no meetings; add a row for each")
+    names = table["meeting"].map(lambda name: Path(name).name)
+    refuse(table, names.isin(["", ".."]), "give the meeting a name, or its folder's")
+    refuse(table, names.duplicated(), "another meeting has this name; rename one")
+    rows = (row.dropna().to_dict() for _, row in table.iterrows())
+    return [_entry(name, row, path.parent) for name, row in zip(names, rows)]
+
+
+def _entry(name: str, row: dict[str, Any], home: Path) -> Entry:
+    folder = home / row.pop("meeting")
+    folder = home / row.pop("folder") if "folder" in row else folder
+    files: dict[str, Any] = {kind: home / row.pop(kind) for kind in _FILES if kind in row}
+    video = home / row.pop("video") if "video" in row else None
+    return Entry(
+        name,
+        folder if folder.is_dir() or not (files or video) else None,
+        files,
+        {setting: row.pop(column) for column, setting in _OFFSETS.items() if column in row},
+        video,
+        {key.removeprefix(_ID): row.pop(key) for key in list(row) if key.startswith(_ID)},
+        row,
+    )
+
+
+def groups_of(entries: list[Entry]) -> list[str] | None:
+    """Each meeting's group, if the manifest tells. Meetings that share a person share a group."""
+    if not any(entry.ids or "group" in entry.about for entry in entries):
+        return None
+    groups = [entry.about.get("group", entry.name) for entry in entries]
+    first: dict[str, int] = {}
+    for index, entry in enumerate(entries):
+        for identity in entry.ids.values():
+            other = first.setdefault(identity, index)
+            ours, theirs = groups[index], groups[other]
+            if ours != theirs and "group" in entry.about:
+                raise InputError(f"{identity} is in the groups {ours} and {theirs}; merge them")
+            groups = [theirs if group == ours else group for group in groups]
+    return groups

@@ -1,0 +1,56 @@
+"""Any table, read through a source's columns, names and units."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from ..errors import InputError, suggest
+from ..scene import name_key
+from .csv_file import NAMES, TIMES, read_table
+from .sources import SECONDS, Source
+
+
+def read_mapped(
+    source: Source, required: Sequence[str], optional: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The table with our columns' names, and times in seconds."""
+    known = [*required, *optional]
+    for name in set(source.columns) - set(known):
+        raise InputError(f"{source.path}: no column of ours is {name!r}; {suggest(name, known)}")
+    theirs = {name: column.removeprefix("-") for name, column in source.columns.items()}
+    theirs |= {
+        n: n for n in known if n not in theirs and (n in required or n not in theirs.values())
+    }
+    table = read_table(
+        source.path,
+        [theirs[name] for name in dict.fromkeys([*required, *source.columns])],
+        list(theirs.values()),
+        text=[theirs[name] for name in NAMES if name in theirs],
+        times=[theirs[name] for name in TIMES if name in theirs],
+        others="ignore" if source.columns else "warn",
+    )
+    ours = {name: column for name, column in theirs.items() if column in table}
+    table = table[list(ours.values())].set_axis(list(ours), axis=1)
+    for name, column in source.columns.items():
+        if column.startswith("-") and name not in NAMES:
+            table[name] = -table[name]
+    if source.time_unit == "frames" and not source.rate:
+        raise InputError(f"{source.path}: times in frames need a `rate`")
+    table[table.columns.intersection(TIMES)] *= SECONDS.get(source.time_unit) or 1 / (
+        source.rate or 1
+    )
+    return table
+
+
+def shifted(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+    times = table.columns.intersection(TIMES)
+    return table.assign(**{name: table[name] + source.offset for name in times})
+
+
+def renamed(table: pd.DataFrame, column: str, names: Mapping[str, str | None]) -> pd.DataFrame:
+    """Rows whose name maps to nothing are dropped."""
+    if not names:
+        return table
+    new = {name_key(name): value for name, value in names.items()}
+    values = table[column].map(lambda name: new.get(name_key(name), name) or "", "ignore")
+    return table.assign(**{column: values})[(values != "") | (table[column] == "")]

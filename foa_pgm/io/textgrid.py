@@ -1,0 +1,39 @@
+"""Praat's TextGrid, long or short."""
+
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+from praatio import textgrid
+from praatio.utilities.errors import PraatioException
+
+from ..errors import InputError
+from ..meeting import edges_of
+from .tiers import COLUMNS, tier_names, tiers_of
+
+_MAX_BYTES = 2**28
+
+
+def read_textgrid(path: Path) -> pd.DataFrame:
+    """A table of tiers."""
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 2**20} MiB")
+    try:
+        grid = textgrid.openTextgrid(str(path), True, "silence")
+    except (PraatioException, ValueError, IndexError, AttributeError) as error:
+        raise InputError(f"{path} is not a whole TextGrid ({error}); save it from Praat") from None
+    rows = []
+    for tier in (tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)):
+        rows += [(tier.name, "", *entry) for entry in tier.entries]
+    return pd.DataFrame(rows, columns=COLUMNS).query("text != ''")
+
+
+def write_textgrid(focus: xr.Dataset, path: Path) -> None:
+    tiers, end = tiers_of(focus), float(edges_of(focus)[-1].round(3))
+    # Praat counts a sound's time from zero, so negative times cannot be shown beside it.
+    tiers = tiers.assign(start=tiers["start"].clip(0)).query("end > start")
+    grid = textgrid.Textgrid(0, max(end, 1e-3))
+    for name in dict.fromkeys([*tier_names(focus), *tiers["tier"]]):
+        entries = tiers.loc[tiers["tier"] == name, ["start", "end", "text"]].to_numpy().tolist()
+        grid.addTier(textgrid.IntervalTier(name, entries, 0, grid.maxTimestamp))
+    grid.save(str(path), "long_textgrid", includeBlankSpaces=True)

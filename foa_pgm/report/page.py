@@ -1,0 +1,111 @@
+"""report.html."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..analysis.addressees import addressees
+from ..analysis.measures import measure
+from ..analysis.separability import CONFUSED, fitted_targets, separability
+from ..focus import LABELS, focus_of_labels, indices_of
+from ..io.files import PathLike, write_text
+from ..io.media import videos_of
+from ..meeting import edges_of, scene_of, utterances
+from . import plan, specs
+from .colours import hex_colours
+from .html_page import render
+
+_SAMPLES = 40
+_COLUMNS = {
+    "attention_received": "Attention received",
+    "attention_to_speaker": "Looks at the speaker",
+    "looking_while_speaking": "Looks at people while speaking",
+    "looking_while_listening": "… while listening",
+    "visual_dominance_ratio": "Visual dominance ratio",
+    "attention_to_slides": "Looks at the slides",
+}
+
+
+def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) -> None:
+    """One page that works offline. `home` is its folder, if it will be moved."""
+    focus, path = focus if "target" in focus else focus_of_labels(focus), Path(path)
+    scene, edges, fitted = scene_of(focus), edges_of(focus), fitted_targets(focus)
+    people, candidates = list(focus["person"].values), list(focus["candidate"].values)
+    measures, confusions = measure(focus, samples=_SAMPLES), separability(focus)
+    seen = [person for person in people if person in set(fitted["person"])]
+    video = next((one for one in videos_of(focus) if one.path.is_file()), None)
+    data = {
+        "charts": {
+            "timeline": specs.timeline(focus),
+            "plan": plan.plan(scene, {}),
+            "matrix": specs.matrix(measures, focus),
+            **{f"poses-{i}": specs.poses(focus, name, fitted) for i, name in enumerate(seen)},
+        },
+        "people": people,
+        "candidates": candidates,
+        "looks": [specs.runs(codes, edges) for codes in indices_of(focus).T],
+        "arrows": plan.arrows(scene).round(3).tolist(),
+        "said": _said(focus).round(2).to_numpy().tolist(),
+        "span": edges[[0, -1]].tolist(),
+        "videoOffset": video and video.offset,
+    }
+    page = render(
+        "report.html",
+        data,
+        name=focus.attrs.get("name", "meeting"),
+        minutes=(edges[-1] - edges[0]) / 60,
+        people=people,
+        coded=focus.attrs.get("method") == LABELS,
+        about=json.loads(focus.attrs.get("about", "{}")),
+        keys=list(zip(candidates, hex_colours(candidates))),
+        speech="speaking" in focus,
+        slides="since_slide" in focus,
+        said=bool(data["said"]),
+        video=video and quote(Path(os.path.relpath(video.path, home or path.parent)).as_posix()),
+        table=_table(measures, people),
+        seats={name: _mix_ups(confusions[confusions["person"] == name]) for name in seen},
+    )
+    write_text(path, page)
+
+
+def _said(focus: xr.Dataset) -> pd.DataFrame:
+    said = utterances(focus)
+    to = addressees(focus)["addressee"] if "speaking" in focus else ""
+    return said.assign(to=to).fillna({"to": ""})
+
+
+def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, Any]:
+    own = measures.assign(
+        person=measures["person"].where(measures["person"] != "", measures["target"])
+    )
+    names = [name for name in _COLUMNS if name in set(own["measure"])]
+    rows = own[own["measure"].isin(names)].set_index(["person", "measure"])
+    time = own[own["measure"] == "looks_at"].groupby("person").first()
+    missing = time["missing_seconds"] / (time["missing_seconds"] + time["seconds"])
+
+    def cell(person: str, name: str) -> tuple[str, str]:
+        if (person, name) not in rows.index:
+            return "–", ""
+        value, low, high = rows.loc[(person, name), ["value", "low", "high"]]
+        show = ("{:.2f}" if name.endswith("ratio") else "{:.0%}").format
+        return "–" if np.isnan(value) else show(value), f"{show(low)} to {show(high)}" * bool(
+            low <= high
+        )
+
+    return {
+        "head": [_COLUMNS[name] for name in names],
+        "rows": [
+            (p, f"{np.nan_to_num(missing[p]):.0%}", [cell(p, n) for n in names]) for p in people
+        ],
+    }
+
+
+def _mix_ups(pairs: pd.DataFrame) -> list[tuple]:
+    worst = pairs[pairs["confusion"] >= CONFUSED].sort_values("confusion", ascending=False)
+    return list(worst[["target", "other", "confusion"]].itertuples(index=False))
