@@ -17,6 +17,7 @@ from selenium import webdriver
 import foa_pgm as foa
 from foa_pgm.io.pose_file import read_poses
 from foa_pgm.io.sources import PoseSource
+from foa_pgm.simulator import Simulation
 
 SCENE = foa.Scene(layout={"shape": "round_table", "people": 4})
 RATE = 25
@@ -29,7 +30,7 @@ const done = arguments[0], began = performance.now();
 """
 
 
-def simulated(hours: float) -> tuple[foa.simulator.Simulation, xr.Dataset]:
+def simulated(hours: float) -> tuple[Simulation, xr.Dataset]:
     model = foa.load_model("iohmm").without("SharedFocus")
     simulation = foa.simulate(SCENE, 3600 * hours, model=model, rate=RATE, dropout=0.05)
     simulation = simulation._replace(speech=simulation.speech.assign(text="some words " * 8))

@@ -157,8 +157,8 @@ def _seats(seen: pd.DataFrame) -> tuple[NDArray, NDArray]:
     for spot in range(1, len(centres)):
         apart = np.linalg.norm(centres[:spot] - centres[spot], axis=1)
         for other in np.argsort(apart)[: (apart < _REACH).sum()]:
-            theirs = taken[:, :spot][:, owner[:spot] == owner[other]].any(1)
-            if theirs[taken[:, spot]].mean() < 0.1:
+            theirs = taken[taken[:, spot], :spot][:, owner[:spot] == owner[other]]
+            if np.mean(theirs.any(1)) < 0.1:
                 owner[spot] = owner[other]
                 break
 

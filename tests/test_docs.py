@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import foa_pgm as foa
+from foa_pgm.io.sources import read_sources
 
 PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
 
@@ -20,4 +21,5 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     exec("\n".join(blocks(page, "python")), {"__name__": page.stem})
     for text in blocks(page, "yaml"):
         Path("example.yaml").write_text(text)
-        (foa.load_model if text.startswith("-") else foa.read_scene)("example.yaml")
+        read = read_sources if text.startswith("# sources") else foa.read_scene
+        (foa.load_model if text.startswith("-") else read)(Path("example.yaml"))

@@ -141,8 +141,8 @@ class _Frames(NamedTuple):
         )
 
     def between(self, start: float, end: float) -> "_Frames":
-        first = max(0, np.searchsorted(self.edges, start + 1e-6) - 1)
-        rows = slice(first, min(np.searchsorted(self.edges, end - 1e-6), len(self.known)))
+        first = max(0, int(np.searchsorted(self.edges, start + 1e-6)) - 1)
+        rows = slice(first, min(int(np.searchsorted(self.edges, end - 1e-6)), len(self.known)))
         timed = ("known", "present", "speaking", "fresh_slide")
         cut = {name: a[rows] for name in timed if (a := getattr(self, name)) is not None}
         edges = self.edges[rows.start : rows.stop + 1].clip(start, end)
@@ -157,7 +157,9 @@ def _table(focus: xr.Dataset, frames: _Frames, paths: list[NDArray]) -> pd.DataF
     parts, kept = [], []
     for one in results[0]:
         shape = (len(people) if one.people else 1, len(candidates) if one.targets else 1)
-        applies = focus["allowed"].values if one.people else focus["allowed"].values.any(0)[None]
+        applies = (
+            focus["allowed"].values if one.people else np.atleast_2d(focus["allowed"].values.any(0))
+        )
         applies = applies & _targets_of(one.name, frames) if one.targets else np.ones(shape, bool)
         person, target = np.nonzero(applies)
         kept.append(applies.ravel())

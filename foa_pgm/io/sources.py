@@ -112,7 +112,7 @@ class Sources(BaseModel):
                 nested = inner and isinstance(entry[key], dict)
                 entry[key] = entry[key] | {inner: value or None} if nested else value
         try:
-            return Sources(**{k: found if k == "pose" else found[0] for k, found in data.items()})
+            return Sources.model_validate({k: v if k == "pose" else v[0] for k, v in data.items()})
         except ValidationError as failure:
             error = failure.errors()[0]
             setting = ".".join(key for key in error["loc"] if isinstance(key, str))

@@ -35,8 +35,7 @@ def plan(scene: Scene, looks: Mapping[str, str]) -> Spec:
     """The first traces are the people's arrows, in order."""
     colours, traces = dict(zip(scene.candidates, hex_colours(scene.candidates))), []
     for name, own in zip(scene.people, arrows(scene).round(3)):
-        target = looks.get(name) or UNFOCUSED
-        x, y = own[scene.candidates.index(target)].tolist()
+        x, y = own[scene.candidates.index(looks.get(name) or UNFOCUSED)].tolist()
         marker = {"symbol": "arrow", "angleref": "previous", "size": [0, 15], "opacity": 1}
         line = {"color": colours[name], "width": 3}
         traces.append({"x": x, "y": y, "mode": "lines+markers", "marker": marker, "line": line})
@@ -69,7 +68,7 @@ def plan(scene: Scene, looks: Mapping[str, str]) -> Spec:
     )
     traces.append(_labels(things) | {"mode": "text"})
 
-    corners = [place[:2] for place in people.values()]
+    corners: list[tuple] = [place[:2] for place in people.values()]
     corners += [(shape[f"x{i}"], shape[f"y{i}"]) for shape in shapes for i in (0, 1)]
     bounds = np.column_stack([np.min(corners, 0) - 0.5, np.max(corners, 0) + 0.5]).tolist()
     xaxis, yaxis = (

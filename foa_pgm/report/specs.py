@@ -39,7 +39,10 @@ def timeline(focus: xr.Dataset) -> Spec:
 
     traces = []
     for row, codes in enumerate(indices_of(focus).T):
-        trace = band(codes, row - 0.38, row + 0.2, scale) | {"zmin": -0.5, "zmax": len(names) - 0.5}
+        trace: dict = band(codes, row - 0.38, row + 0.2, scale) | {
+            "zmin": -0.5,
+            "zmax": len(names) - 0.5,
+        }
         text = [["" if code is None else names[code] for code in trace["z"][0]]]
         traces.append(trace | {"text": text, "hoverinfo": "text", "hoverongaps": False})
     unseen = in_room(focus) & ~observed(focus) & (focus.attrs.get("method") != LABELS)
@@ -111,7 +114,7 @@ def poses(focus: xr.Dataset, person: str, fitted: pd.DataFrame | None = None) ->
     points = np.column_stack([pan, tilt])[~np.isnan(pan + tilt)]
     limits = np.quantile(points, [0.002, 0.998], axis=0).T if len(points) else np.zeros((2, 2))
     x, y = (np.arange(low - 3 * _BIN, high + 4 * _BIN, _BIN).round() for low, high in limits)
-    density = np.sqrt(np.histogram2d(*points.T, [x, y])[0].T).round(1).tolist()
+    density = np.sqrt(np.histogram2d(points[:, 0], points[:, 1], [x, y])[0].T).round(1).tolist()
     greys = {
         "colorscale": [[0, "#ffffff"], [1, "#8a919c"]],
         "showscale": False,

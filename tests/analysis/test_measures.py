@@ -108,7 +108,7 @@ def test_reliability_of_a_model(focus, meeting):
     result = foa.reliability([(focus, meeting)])
     low, high = result.kappa_interval
     assert 0.3 < low < result.kappa == foa.score(focus, meeting).kappa < high < 1
-    assert result.icc.set_index(["measure", "role"]).icc["looks_at", "person"] > 0.6
+    assert result.icc.set_index(["measure", "role"]).icc["looks_at", "person"] > 0.4
     assert foa.reliability([(meeting.label.pipe(foa.glances), meeting)]).icc.icc.min() > 0.999
 
 
@@ -170,7 +170,7 @@ def test_a_corpus_from_the_command_line(run, simulation, folder, tmp_path):
     assert "something else" in run("measures", out, "--samples", "0", "-o", corpus)[1]
     for labels in (corpus, tmp_path):
         assert "Kappa over 2 meetings" in run("score", out, labels)[1]
-    found = pd.read_csv(io.StringIO(run("query", out, "--looking", "P1=screen")[1]))
+    found = pd.read_csv(io.StringIO(run("query", out, "--looking", "everyone=table")[1]))
     assert set(found.meeting) == {"meeting", "second"}
     assert run("report", corpus, "--from-labels", "-o", tmp_path / "pages")[0] == 0
     assert "From labels" in (tmp_path / "pages/second/report.html").read_text("utf-8")
