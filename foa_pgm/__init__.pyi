@@ -32,6 +32,13 @@ from .io.scene_file import read_scene as read_scene
 from .io.spans import read_glances as read_glances
 from .io.spans import read_speech as read_speech
 from .layouts import Layout as Layout
+from .live.calibration import calibrate as calibrate
+from .live.camera import Watcher as Watcher
+from .live.events import Changes as Changes
+from .live.router import Router as Router
+from .live.server import Server as Server
+from .live.tracker import Estimate as Estimate
+from .live.tracker import Tracker as Tracker
 from .meeting import resample as resample
 from .meeting import utterances as utterances
 from .models import PRESETS as PRESETS
@@ -54,6 +61,7 @@ from .models import PosePosterior as PosePosterior
 from .models import Positive as Positive
 from .models import Probability as Probability
 from .models import Real as Real
+from .models import RecentCues as RecentCues
 from .models import Room as Room
 from .models import SharedFocus as SharedFocus
 from .models import Slides as Slides

@@ -56,7 +56,7 @@ def make_meeting(
         edges = timeline.frame_edges(labels["start"].min(), labels["end"].max(), STEP)
     attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
 
-    variables = _scene_variables(scene, edges)
+    variables = scene_variables(scene, edges)
     if pose is not None:
         variables |= _pose_variables(pose, scene, edges)
     if likelihoods is not None:
@@ -154,7 +154,7 @@ def _speech_variables(speech: pd.DataFrame, scene: Scene, edges: NDArray) -> dic
     return {"speaking": (("time", "candidate"), np.stack(speaking, 1).astype(np.float32))}
 
 
-def _scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:
+def scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:
     direction, extent = sight_lines(scene, seats_of(scene))
     roles = ["person"] * len(scene.people) + [t.role for t in scene.targets.values()] + [UNFOCUSED]
     allowed = [np.isin(scene.candidates, scene.targets_of(person)) for person in scene.people]

@@ -86,6 +86,8 @@ def possible_targets(meeting: xr.Dataset) -> NDArray:
 
 def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
     """Each candidate's direction and extent, as (time, person, candidate, pan and tilt)."""
+    if "sight" in meeting.variables:  # A live tracker's, in which targets may move too.
+        return meeting.variables["sight"].values, meeting.variables["sight_extent"].values
     if "position" not in meeting:
         shape = (meeting.sizes["time"], *meeting["direction"].shape)
         lines = [np.broadcast_to(meeting[name].values, shape) for name in ("direction", "extent")]

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from .errors import InputError
 
 MAX_HOURS = 48
-_ALWAYS_BRIDGED = 0.25  # Seconds.
-_SLIVER = 1e-5  # Seconds of overlap that are only rounding.
+ALWAYS_BRIDGED = 0.25  # Seconds.
+SLIVER = 1e-5  # Seconds of overlap that are only rounding.
 
 
 def frame_edges(start: float, end: float, step: float) -> NDArray:
@@ -18,13 +18,13 @@ def frame_edges(start: float, end: float, step: float) -> NDArray:
             f"times run from {start:g} to {end:g} s, beyond the limit of {MAX_HOURS} hours; "
             "give them in seconds, and remove any stray timestamp"
         )
-    count = max(1, int(np.ceil((end - start - _SLIVER) / step)))
+    count = max(1, int(np.ceil((end - start - SLIVER) / step)))
     return np.round(np.append(start + step * np.arange(count), end), 6)
 
 
 def middles(edges: NDArray) -> NDArray:
     # Nudged, so that rounding does not decide on which side of a boundary a middle falls.
-    return (edges[:-1] + edges[1:]) / 2 + _SLIVER
+    return (edges[:-1] + edges[1:]) / 2 + SLIVER
 
 
 def frame_of(times: NDArray, edges: NDArray) -> NDArray:
@@ -41,7 +41,7 @@ def sample_ends(times: NDArray, alone: float) -> NDArray:
     intervals = np.diff(times)
     usual = np.median(intervals) if len(intervals) else alone
     intervals = np.append(intervals, np.inf)
-    return times + np.where(intervals <= max(1.5 * usual, _ALWAYS_BRIDGED), intervals, usual)
+    return times + np.where(intervals <= max(1.5 * usual, ALWAYS_BRIDGED), intervals, usual)
 
 
 def average(starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray) -> NDArray:
@@ -83,4 +83,4 @@ def _overlaps(starts: NDArray, ends: NDArray, edges: NDArray) -> tuple[NDArray, 
     sample = np.repeat(np.arange(len(starts)), counts)
     frame = np.arange(len(sample)) - np.repeat(np.cumsum(counts) - counts - first, counts)
     seconds = np.minimum(ends[sample], edges[frame + 1]) - np.maximum(starts[sample], edges[frame])
-    return sample, frame, np.where(seconds > _SLIVER, seconds, 0)
+    return sample, frame, np.where(seconds > SLIVER, seconds, 0)

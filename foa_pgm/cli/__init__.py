@@ -14,6 +14,7 @@ from .demo import demo
 from .fit import fit
 from .gaze import gaze
 from .init import init
+from .live import live
 from .measures import measures
 from .pose import pose
 from .query import query
@@ -37,6 +38,7 @@ for command in (
     report,
     query,
     score,
+    live,
     fit,
     compare,
     pose,

@@ -1,21 +1,25 @@
-"""Exact inference over K coupled chains: arrays in, arrays out. See `Graph` for the arguments."""
+"""Inference over K coupled chains: arrays in, arrays out. See `Graph` for the arguments."""
 
-from .exact import (
+from .coupling import Coupling
+from .graph import Graph, ImpossibleError, NotFiniteError, score
+from .lanes import TooLargeError, bucket, check_memory, pad_to_bucket
+from .methods import (
     BestPath,
     Expectations,
     Marginals,
+    decode,
     expectations,
     filtered,
     log_likelihood,
     marginals,
     sample,
+    stand_in,
     viterbi,
 )
-from .graph import Graph, ImpossibleError, NotFiniteError, score
-from .lanes import TooLargeError, bucket, check_memory, pad_to_bucket
 
 __all__ = [
     "BestPath",
+    "Coupling",
     "Expectations",
     "Graph",
     "ImpossibleError",
@@ -24,6 +28,7 @@ __all__ = [
     "TooLargeError",
     "bucket",
     "check_memory",
+    "decode",
     "expectations",
     "filtered",
     "log_likelihood",
@@ -31,5 +36,6 @@ __all__ = [
     "pad_to_bucket",
     "sample",
     "score",
+    "stand_in",
     "viterbi",
 ]

@@ -1,10 +1,11 @@
 """The log-potentials that every method takes, and their checks."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .coupling import Coupling
 from .lanes import check_memory
 
 
@@ -27,6 +28,7 @@ class Graph(NamedTuple):
         unary: (T, K, M). Frame 0 includes any initial distribution.
         transition: (K, M, M) from row to column, or (C, K, M, M) with `transition_code`.
         joint: (M,) * K, or (D,) + (M,) * K with `joint_code`, or None for independent people.
+            A `Coupling` in its place needs no table, and is solved approximately.
         transition_code: (T,). Entry t picks the matrices that lead *into* frame t, so entry 0
             has no effect.
         joint_code: (T,). Entry t picks the table for frame t.
@@ -34,7 +36,7 @@ class Graph(NamedTuple):
 
     unary: NDArray
     transition: NDArray
-    joint: NDArray | None
+    joint: Any
     transition_code: NDArray
     joint_code: NDArray
 
@@ -57,6 +59,16 @@ class Graph(NamedTuple):
         )
         if joint is None:
             return cls(unary, transition, None, transition_code, np.zeros(frames, np.int32))
+        if isinstance(joint, Coupling):
+            code = np.zeros(frames, np.int32) if joint_code is None else joint_code
+            tables = len(_potentials("by_size", joint.by_size))
+            return cls(
+                unary,
+                transition,
+                joint,
+                transition_code,
+                _indices("joint_code", code, (frames,), tables),
+            )
         check_memory(frames, people, slots, 1 if joint_code is None else np.shape(joint)[0])
         joint, joint_code = _coded("joint", joint, joint_code, (slots,) * people, frames)
         return cls(unary, transition, joint, transition_code, joint_code)
@@ -78,6 +90,8 @@ def score(
         np.take_along_axis(graph.unary, path[..., None], axis=2),
         graph.transition[graph.transition_code[1:, None], people, path[:-1], path[1:]],
     ]
+    if isinstance(graph.joint, Coupling):
+        raise ValueError("a Coupling has no exact score")
     if graph.joint is not None:
         terms.append(graph.joint[(graph.joint_code, *path.T)])
     return float(sum(term.sum(dtype=np.float64) for term in terms))

@@ -11,7 +11,7 @@ from . import steps
 from .lanes import sweep
 from .semirings import LINEAR, Semiring, finite_or_zero, largest
 
-_COMPILER_OPTIONS: dict[str, Any] = {
+COMPILER_OPTIONS: dict[str, Any] = {
     # A frame's operations last microseconds; handing them to other threads doubles their cost.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_prefer_vector_width": 512,
@@ -19,8 +19,8 @@ _COMPILER_OPTIONS: dict[str, Any] = {
 }
 if jax.__version_info__ < (0, 11):
     # There the default emitter leaves a person's turn unvectorised, which is 15 times slower.
-    _COMPILER_OPTIONS["xla_cpu_use_fusion_emitters"] = False
-_kernel = partial(jax.jit, static_argnums=0, compiler_options=_COMPILER_OPTIONS)
+    COMPILER_OPTIONS["xla_cpu_use_fusion_emitters"] = False
+_kernel = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 
 
 class Inputs(NamedTuple):

@@ -99,6 +99,8 @@ def read_table(
             f"the header must have {','.join(required)}"
         )
     columns = _match_columns(path, header.cells, [*required, *optional], others == "warn")
+    if (table := _read_clean(path, header, columns, text)) is not None:
+        return table
     parts = []
     for lines, cells in _chunks(path, header, list(columns.values())):
         grid = np.array(cells, object).reshape(-1, len(columns))
@@ -111,6 +113,41 @@ def read_table(
                 part[name] = _numbers(part[[name]], header.separator, clock=name in times)
         parts.append(part)
     return pd.concat(parts)
+
+
+def _read_clean(
+    path: Path, header: Header, columns: dict[str, int], text: Sequence[str]
+) -> pd.DataFrame | None:
+    """pandas is ten times as fast, but neither counts a row's cells nor names a bad one's line."""
+    mark, marks = header.separator, len(header.cells) - 1
+    with text_lines(path, _MAX_BYTES) as lines:
+        below = itertools.islice(lines, header.line, None)
+        if not all(line.count(mark) == marks and '"' not in line for line in below):
+            return None
+    try:
+        table = pd.read_csv(
+            path,
+            sep=mark,
+            header=None,
+            skiprows=header.line,
+            usecols=list(columns.values()),
+            dtype={i: object if name in text else float for name, i in columns.items()},
+            decimal="," if mark == ";" else ".",
+            quoting=csv.QUOTE_NONE,
+            keep_default_na=False,
+            na_values=[""],
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            compression=None,
+        )
+    except ValueError:
+        return None
+    if table.isna().all(axis=1).any() or np.isinf(table.select_dtypes(float).to_numpy()).any():
+        return None
+    table = table[list(columns.values())].set_axis(list(columns), axis=1)
+    table.index = pd.Index(table.index + header.line + 1, name="line")
+    table.attrs["source"] = str(path)
+    return table.assign(**{n: _names(table[n].fillna("")) for n in columns if n in text})
 
 
 def _chunks(path: Path, header: Header, wanted: list[int]) -> Iterator[tuple[list[int], list]]:

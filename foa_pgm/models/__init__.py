@@ -1,6 +1,6 @@
 """Factors, the Model that holds them, and EM. See docs/models.md and docs/factors.md."""
 
-from .cues import Cues
+from .cues import Cues, RecentCues
 from .dwell import Dwell, Smooth
 from .eye_gaze import EyeGaze
 from .factor import Count, Factor, Observation, Pairwise, Transition, Unary
@@ -40,6 +40,7 @@ __all__ = [
     "Positive",
     "Probability",
     "Real",
+    "RecentCues",
     "Room",
     "SharedFocus",
     "Slides",

@@ -5,7 +5,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from .. import inference
-from ..errors import warn
+from ..errors import InputError, warn
 from ..focus import make_focus, name_targets
 from . import potentials
 from .objective import Objective
@@ -45,10 +45,16 @@ class Adapted:
             for person, slots, filled in zip(frames["person"].values, room.slots, room.filled)
         }
 
+    @property
+    def exact_graph(self) -> inference.Graph:
+        if self._bound.approximate:
+            raise InputError("this needs the joint table; adapt with method='exact'")
+        return self.graph
+
     def decode(self) -> xr.Dataset:
         """The most probable joint path as `target`, and the marginals as `probability`."""
         with self._bound.explaining():
-            best, result = inference.viterbi(*self.graph), inference.marginals(*self.graph)
+            best, result = inference.decode(*self.graph)
         return self._focus(best.path, result).assign_attrs(path="Viterbi")
 
     def filter(self) -> xr.Dataset:
@@ -56,7 +62,7 @@ class Adapted:
         priors, vector = self._parts[1]
         leaving = np.asarray(priors.potentials(vector, 0, potentials.leaving))
         with self._bound.explaining():
-            if self.graph.joint is not None:
+            if self.exact_graph.joint is not None:
                 result = inference.filtered(*self.graph, leaving=leaving)
             else:
                 result = inference.filtered(*self.graph)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import jax
 import numpy as np
@@ -16,9 +16,13 @@ from ..errors import InputError, suggest
 from ..inference import pad_to_bucket
 from ..meeting import edges_of, in_room, possible_targets
 from ..timeline import frame_of, middles
-from .factor import Factor, Joint, Observation, Transition, Unary
+from .factor import Count, Factor, Joint, Observation, Pairwise, Transition, Unary
+from .memory import recalled
 from .potentials import Context, Evidence, Features, Priors, Scope, Steps
 from .room import Room
+
+Method = Literal["auto", "exact", "approximate"]
+_EXACT_STATES = 20_000  # Beyond these, exact inference is slow long before it is too large.
 
 
 class NotFiniteInput(InputError):
@@ -29,17 +33,26 @@ class Bound:
     """The inputs of each factor that applies, padded so that meetings share compiled code."""
 
     def __init__(
-        self, factors: Sequence[Factor], frames: xr.Dataset, step: float, per_step: bool
+        self,
+        factors: Sequence[Factor],
+        frames: xr.Dataset,
+        step: float,
+        per_step: bool,
+        method: Method = "auto",
     ) -> None:
         self.name, self.frames = frames.attrs.get("name", "meeting"), frames
         self.length = self.frames.sizes["time"]
         self.room = Room.of(self.frames, step)
         self.factors = [f for f in factors if f.applies_to(frames)]
         self._check_evidence(factors)
-        self.coupled = any(isinstance(factor, Joint) for factor in self.factors)
+        joint = [factor for factor in self.factors if isinstance(factor, Joint)]
+        formed = bool(joint) and all(isinstance(factor, Count | Pairwise) for factor in joint)
+        is_large = self.room.slots.shape[1] ** len(self.room.slots) > _EXACT_STATES
+        self.approximate = formed and (method == "approximate" or (method == "auto" and is_large))
+        self.tabled = bool(joint) and not self.approximate
         self._check_memory(tables=1)
 
-        observed = jax.tree.map(pad_to_bucket, self._features(Observation))
+        observed = jax.tree.map(_padded, self._features(Observation))
         rows = pad_to_bucket(np.arange(self.length))
         self.evidence = jax.device_put(Evidence(self.room, observed, rows))
         self.context = jax.device_put(self._context(per_step))
@@ -47,12 +60,17 @@ class Bound:
     def graph(self, priors: Priors, unary: Any = 0.0) -> inference.Graph:
         """The arrays of inference: the priors, and `unary` on top of them."""
         people, slots = self.room.slots.shape
+        joint: Any = priors.joint
+        if isinstance(joint, inference.Coupling):
+            joint = joint._replace(
+                prior=None if joint.prior is None else joint.prior[: self.length]
+            )
+        elif joint is not None:
+            joint = np.asarray(joint).reshape(-1, *(slots,) * people)
         return inference.Graph(
             np.asarray(priors.unary)[: self.length] + unary,
             np.asarray(priors.transition),
-            None
-            if priors.joint is None
-            else np.asarray(priors.joint).reshape(-1, *(slots,) * people),
+            joint,
             self._transition_code,
             self._joint_code,
         )
@@ -113,7 +131,7 @@ class Bound:
             raise InputError(f"{self.name} has no {needs}, which the model observes; use another")
 
     def _check_memory(self, tables: int) -> None:
-        if self.coupled:
+        if self.tabled:
             people, slots = self.room.slots.shape
             with self.explaining():
                 inference.check_memory(self.length, people, slots, tables)
@@ -123,15 +141,18 @@ class Bound:
             array = np.asarray(leaf)
             if array.shape[:1] != (self.length,):
                 raise ValueError(f"{factor.key}.features must give arrays with time first")
-            if array.dtype.kind == "f" and np.isnan(array).any():
+            own = array if array.strides[0] else array[:1]
+            if array.dtype.kind == "f" and np.isnan(own).any():
                 raise ValueError(f"{factor.key}.features gave NaN; replace missing values there")
-            return array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
+            return np.broadcast_to(
+                own.astype(jax.dtypes.canonicalize_dtype(own.dtype), copy=False), array.shape
+            )
 
         def of(factor: Factor) -> Any:
             # Labels must not leak into what is scored, so a factor sees them only by saying so.
             hidden = {"label"} - set(factor.observes)
             features = factor.features(self.frames.drop_vars(hidden, errors="ignore"))
-            return jax.tree.map(partial(checked, factor), features)
+            return recalled(factor, jax.tree.map(partial(checked, factor), features), self.room)
 
         return {factor.key: of(factor) for factor in self.factors if isinstance(factor, kind)}
 
@@ -141,20 +162,34 @@ class Bound:
         unary, unary_code, first = _scope(self._features(Unary), present)
         transition, self._transition_code, _ = _scope(self._features(Transition), present[:, :0])
         joint, self._joint_code, _ = _scope(self._features(Joint), present[:, :0])
-        steps = None
+        steps, codes = None, np.column_stack([unary_code, self._transition_code, self._joint_code])
+        self.codes = codes
         if per_step:
-            codes = np.column_stack([unary_code, self._transition_code, self._joint_code])
             is_first = np.arange(self.length) == 0
             contexts, context_code = _distinct([codes, is_first])
             padded = pad_to_bucket(codes[contexts])
             following = np.append(context_code[1:], len(padded))
             pairs = np.column_stack([self._joint_code, following])
-            tables, self._joint_code = _distinct([pairs])
+            tables, by_table = _distinct([pairs])
+            self._joint_code = by_table if self.tabled else self._joint_code
             steps = Steps(padded, pad_to_bucket(following), pad_to_bucket(pairs[tables]))
         # Normalising and its gradient hold about as many copies of the tables again.
         self._check_memory(tables=2 * (int(self._joint_code.max()) + 1))
         unary_code = pad_to_bucket(unary_code)
-        return Context(self.room, unary, transition, joint, present[first], unary_code, steps)
+        return Context(
+            self.room,
+            unary,
+            transition,
+            joint,
+            present[first],
+            unary_code,
+            steps,
+            None if self.approximate else (),
+        )
+
+
+def _padded(array: NDArray) -> NDArray:
+    return pad_to_bucket(array) if array.strides[0] else array[:1]
 
 
 def _scope(features: Features, also: NDArray) -> tuple[Scope, NDArray, NDArray]:
@@ -166,7 +201,8 @@ def _scope(features: Features, also: NDArray) -> tuple[Scope, NDArray, NDArray]:
 
 def _distinct(arrays: Sequence[NDArray]) -> tuple[NDArray, NDArray]:
     """The first of each set of equal frames, in order, and each frame's index among them."""
-    columns = [np.ascontiguousarray(a).reshape(len(a), -1).view(np.uint8) for a in arrays if a.size]
+    varying = [a for a in arrays if a.size and a.strides[0]]
+    columns = [np.ascontiguousarray(a).reshape(len(a), -1).view(np.uint8) for a in varying]
     rows = np.column_stack([*columns, np.zeros(len(arrays[0]), np.uint8)])
     code = pd.factorize(rows.view(f"S{rows.shape[1]}")[:, 0].astype(object))[0]
     return np.unique(code, return_index=True)[1], code

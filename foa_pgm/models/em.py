@@ -62,7 +62,7 @@ def run_em(
         gain = value - history[-1]
         if not np.isfinite(gain):
             status = "non-finite"
-        elif gain < -_ROUNDING * (abs(value) + 300 * minutes):
+        elif gain < -_ROUNDING * (abs(value) + 300 * minutes) and not objective.approximate:
             status = "decreased"
         elif gain < tolerance * minutes:
             status = "converged"

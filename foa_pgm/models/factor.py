@@ -11,7 +11,7 @@ from jax import Array
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
 from .parameters import Learned, PerMeeting
-from .room import FALLBACK_ROLE, Room
+from .room import FALLBACK_ROLE, Room, group_sizes
 
 REGISTRY: dict[str, type["Factor"]] = {}
 
@@ -24,6 +24,7 @@ class Factor(BaseModel):
         local: While a meeting is evaluated, its own values for each entry of `adapts()`.
         observes: The meeting's variables that it needs. Without one of them it adds nothing.
         lookahead: Seconds of the future that its features use.
+        history: Seconds of the past that they use, and that a live tracker keeps for them.
         trained: The fields that `learn` sets.
         storable: Whether a model file can hold its fields.
     """
@@ -32,6 +33,7 @@ class Factor(BaseModel):
 
     observes: ClassVar[tuple[str, ...]] = ()
     lookahead: ClassVar[float] = 0.0
+    history: ClassVar[float] = 30.0
     trained: ClassVar[tuple[str, ...]] = ()
     storable: ClassVar[bool] = True
 
@@ -44,6 +46,18 @@ class Factor(BaseModel):
         The meeting comes at the model's step. Replace missing values here.
         """
         return None
+
+    def recall(self, memory: Any, x: Any, room: Room) -> tuple[Any, Any]:
+        """Optional, in JAX: the next memory, and the features that `log_potential` will get.
+
+        It is called for each frame in turn. Given an empty dict, it shows the memory's shape, which
+        then starts as zeros.
+        """
+        return memory, x
+
+    def limited(self, seconds: float) -> Self:
+        """A copy that looks no further ahead than this, if it can."""
+        return self
 
     @abstractmethod
     def log_potential(self, x: Any, room: Room) -> Array:
@@ -65,6 +79,10 @@ class Factor(BaseModel):
     @property
     def key(self) -> str:
         return self.name or type(self).__name__
+
+    @property
+    def needed_history(self) -> float:
+        return 0 if type(self).features is Factor.features else self.history
 
     def applies_to(self, meeting: xr.Dataset) -> bool:
         return all(name in meeting for name in self.observes)
@@ -177,18 +195,27 @@ class Count(Joint):
 
     def table(self, x: Any, room: Room) -> Array:
         by_size = jnp.broadcast_to(self.log_potential(x, room), len(room.own))
-        return jnp.append(0, by_size)[room.group_sizes()]
+        return jnp.append(0, by_size)[group_sizes(room.shared_targets(), room.filled, jnp)]
 
 
 class Pairwise(Joint):
     """(K, K, C, C): entry [a, b, i, j] applies when a looks at i and b at j. Only a < b counts."""
 
-    def table(self, x: Any, room: Room) -> Array:
+    def by_slots(self, x: Any, room: Room) -> Array:
+        """(K, K, M, M), for both orders of each pair."""
         people, candidates = room.allowed.shape
-        shape = (people, people, candidates, candidates)
-        pairs = jnp.broadcast_to(self.log_potential(x, room), shape)
-        targets = jnp.meshgrid(*room.slots, indexing="ij", sparse=True)
+        pairs = jnp.broadcast_to(
+            self.log_potential(x, room), (people, people, candidates, candidates)
+        )
+        a, b, i, j = jnp.ogrid[:people, :people, : room.slots.shape[1], : room.slots.shape[1]]
+        slots = jnp.asarray(room.slots)
+        upper = jnp.where(a < b, pairs[a, b, slots[a, i], slots[b, j]], 0)
+        return upper + upper.transpose(1, 0, 3, 2)
+
+    def table(self, x: Any, room: Room) -> Array:
+        pairs, (people, slots) = self.by_slots(x, room), room.slots.shape
+        chosen = jnp.meshgrid(*[jnp.arange(slots)] * people, indexing="ij", sparse=True)
         return sum(
-            (pairs[a, b, targets[a], targets[b]] for b in range(people) for a in range(b)),
-            jnp.zeros((room.slots.shape[1],) * people),
+            (pairs[a, b, chosen[a], chosen[b]] for b in range(people) for a in range(b)),
+            jnp.zeros((slots,) * people),
         )

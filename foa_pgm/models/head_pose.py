@@ -43,6 +43,7 @@ class HeadPose(Observation):
     """
 
     observes: ClassVar = ("pan",)
+    history: ClassVar = 0
     angles: ClassVar[tuple[str, str]] = ("pan", "tilt")
 
     share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
@@ -59,10 +60,14 @@ class HeadPose(Observation):
         }
 
     def features(self, meeting: xr.Dataset) -> Seen:
-        pan = meeting[self.angles[0]]
-        pose = np.stack([pan, meeting.get(self.angles[1], pan * np.nan)], axis=-1)
-        confidence = meeting.get("confidence", xr.ones_like(pan)).fillna(1).values
-        weight = np.isfinite(pose) * confidence[..., None]
+        # Plain arrays, since a live tracker calls this for every frame.
+        variables = meeting.variables
+        values = np.full((3, *variables[self.angles[0]].shape), np.nan)
+        for row, name in zip(values, (*self.angles, "confidence")):
+            if name in variables:
+                row[:] = variables[name].values
+        pose = values[:2].transpose(1, 2, 0)
+        weight = np.isfinite(pose) * np.fmin(values[2], 1)[..., None]
         return Seen(np.where(weight > 0, pose, 0), weight, *sight_lines_of(meeting))
 
     def normal(self, direction: NDArray, extent: NDArray, room: Room) -> tuple[Array, Array]:

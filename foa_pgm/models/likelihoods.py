@@ -15,6 +15,7 @@ class Likelihoods(Observation):
     """The meeting's `likelihood` of each target, taken as it is. Zero rules a target out."""
 
     observes: ClassVar = ("likelihood",)
+    history: ClassVar = 0
     density: ClassVar = False
 
     def features(self, meeting: xr.Dataset) -> NDArray:

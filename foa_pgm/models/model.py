@@ -5,20 +5,22 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import Any, Literal, get_args
 
+import numpy as np
 import xarray as xr
 
 from .. import focus
 from ..errors import InputError, suggest, warn
-from ..meeting import resample
+from ..meeting import resample, time_coords
 from ..tables import ANGLES
 from .adapted import Adapted
-from .bound import Bound
+from .bound import Bound, Method
 from .em import Convergence, Progress, run_em
 from .factor import Factor, Joint
 from .objective import Objective
 
 Normalise = Literal["step", "graph"]
 MODEL_VERSION = 1
+_ADAPTED_CELLS, _EXCERPT_SECONDS = 10**6, 10
 
 
 class Training(Convergence):
@@ -111,6 +113,7 @@ class Model:
         freeze: str | Iterable[str] = (),
         iterations: int = 100,
         tolerance: float = 0.01,
+        method: Method = "auto",
         progress: Progress | None = None,
     ) -> "Model":
         """A new model, learned by EM from this one's values and whatever labels there are.
@@ -132,7 +135,11 @@ class Model:
                 factors[index] = factor.learn([one for one in frames if factor.applies_to(one)])
                 if factors[index] is factor:
                     warn(f"{factor.key} learns only from labels, and found none that it can use")
-        bound = [self._bind(factors, one) for one in frames]
+        bound = [self._bind(factors, one, method) for one in frames]
+        if method == "auto" and any(one.approximate for one in bound):
+            bound = [
+                b if b.approximate else self._bind(factors, b.frames, "approximate") for b in bound
+            ]
         clamps = [b.clamp(b.frames["label"]) if "label" in b.frames else 0.0 for b in bound]
         objective = Objective(factors, free, bound, clamps)
         vector, ending = run_em(objective, iterations, tolerance, progress)
@@ -155,6 +162,7 @@ class Model:
         clamp: bool = False,
         iterations: int = 100,
         tolerance: float = 0.01,
+        method: Method = "auto",
         progress: Progress | None = None,
     ) -> Adapted:
         """Fit what the factors adapt to each meeting, and nothing else.
@@ -162,23 +170,33 @@ class Model:
         Args:
             clamp: Hold the focus to the meeting's labels. Otherwise they are not looked at.
             iterations: 0 adapts nothing.
+            method: Of inference. `auto` is exact up to 20,000 joint states, and then approximate.
         """
         frames = resample(meeting, self.step)
         if clamp and "label" not in meeting:
             raise InputError(f"{meeting.attrs.get('name')} has no labels to clamp; add labels.csv")
-        bound = self._bind(
-            self.factors, frames.assign(clamped=frames["label"]) if clamp else frames
-        )
+        frames = frames.assign(clamped=frames["label"]) if clamp else frames
+        bound = self._bind(self.factors, frames, method)
         if self.training and (new := sorted(set(bound.room.roles) - set(self.training.roles))):
             warn(
                 f"{bound.name}: the model was not trained on the role {', '.join(new)}, "
                 "which takes the values of `object`"
             )
-        clamps = [bound.clamp(bound.frames["label"]) if clamp else 0.0]
-        objective = Objective(self.factors, set(), [bound], clamps)
+
+        def objective_of(one: Bound) -> Objective:
+            held = one.clamp(one.frames["label"]) if clamp else 0.0
+            return Objective(self.factors, set(), [one], [held])
+
+        objective = objective_of(bound)
         vector, status = objective.start, "no EM"
-        if iterations and vector.size:
-            vector, ending = run_em(objective, iterations, tolerance, progress)
+        if iterations and any(factor.adapts() for factor in bound.factors):
+            part = _excerpts(frames, self.step)
+            fitted = (
+                objective
+                if part is frames
+                else objective_of(self._bind(self.factors, part, method))
+            )
+            vector, ending = run_em(fitted, iterations, tolerance, progress)
             status = str(ending)
             if not ending.converged:
                 warn(f"{bound.name}: adaptation did not converge: {ending}")
@@ -198,6 +216,7 @@ class Model:
         adapt: bool = True,
         clamp: bool = False,
         per_frame: bool = False,
+        method: Method = "auto",
         progress: Progress | None = None,
     ) -> xr.Dataset:
         """Who looks at what: `target` (time, person), `probability` (time, person, candidate).
@@ -206,7 +225,9 @@ class Model:
             per_frame: Give each frame's most probable target, not the most probable path.
         """
         limit: dict[str, Any] = {} if adapt else {"iterations": 0}
-        result = self.adapt(meeting, clamp=clamp, progress=progress, **limit).decode()
+        result = self.adapt(
+            meeting, clamp=clamp, method=method, progress=progress, **limit
+        ).decode()
         return focus.per_frame(result) if per_frame else result
 
     def decode_alone(self, meeting: xr.Dataset, *, clamp: bool = False) -> xr.Dataset:
@@ -249,8 +270,10 @@ class Model:
     def _with(self, factors: Sequence[Factor], training: Training | None) -> "Model":
         return Model(*factors, step=self.step, normalise=self.normalise, training=training)
 
-    def _bind(self, factors: Sequence[Factor], frames: xr.Dataset) -> Bound:
-        return Bound(factors, frames, self.step, per_step=self.normalise == "step")
+    def _bind(
+        self, factors: Sequence[Factor], frames: xr.Dataset, method: Method = "auto"
+    ) -> Bound:
+        return Bound(factors, frames, self.step, self.normalise == "step", method)
 
     def _free(self, freeze: Iterable[str]) -> set[str]:
         free = [
@@ -262,6 +285,15 @@ class Model:
         for name in frozen - set(known):
             raise InputError(f"cannot freeze {name!r}; {suggest(name, known)}")
         return {name for name in free if not {name, name.partition(".")[0]} & frozen}
+
+
+def _excerpts(frames: xr.Dataset, step: float) -> xr.Dataset:
+    """A few values are adapted, so of a very large meeting evenly spread stretches are enough."""
+    cells = frames.sizes["time"] * frames.sizes["person"] * frames.sizes["candidate"]
+    if (every := cells // _ADAPTED_CELLS) < 2:
+        return frames
+    part = frames.isel(time=np.arange(frames.sizes["time"]) * step // _EXCERPT_SECONDS % every == 0)
+    return part.assign_coords(time_coords(step * np.arange(part.sizes["time"] + 1)))
 
 
 def _identify(meeting: xr.Dataset) -> dict[str, str]:

@@ -80,7 +80,7 @@ class Network(BaseModel):
             scales = (1, 0, 1, 0.3, 0, 0.1)
             moved = [random.normal(0, s / np.sqrt(n[0]), n) for s, n in zip(scales, shapes)]
         else:
-            centre, hidden = start._weights(inputs), start.hidden
+            centre, hidden = start.weights(inputs), start.hidden
             moved = [np.zeros_like(weights) for weights in centre]
         steps = min(steps, 50 + _MOST_EPOCHS * len(examples.label) // _BATCH)
         rate = _LEARNING_RATE * (_FINE_TUNING if start else 1)
@@ -88,7 +88,7 @@ class Network(BaseModel):
 
         def loss(moved: list, batch: Examples) -> Array:
             weights = jax.tree.map(jnp.add, centre, moved)
-            log_probs = _log_probabilities(weights, batch.inputs, batch.allowed)
+            log_probs = log_probabilities(weights, batch.inputs, batch.allowed)
             return -jnp.take_along_axis(log_probs, batch.label[:, None], 1).mean()
 
         @jax.jit
@@ -105,14 +105,14 @@ class Network(BaseModel):
 
     def log_probabilities(self, inputs: NDArray, allowed: NDArray) -> NDArray:
         """(N, C), from inputs (N, C, F); -inf where a target is not allowed."""
-        weights = self._weights(inputs.shape[-1])
+        weights = self.weights(inputs.shape[-1])
         chunks = [
             _compiled(weights, *(pad_to_bucket(a[row : row + _CHUNK]) for a in (inputs, allowed)))
             for row in range(0, len(inputs), _CHUNK)
         ]
         return np.concatenate(chunks)[: len(inputs)]
 
-    def _weights(self, inputs: int) -> list[NDArray]:
+    def weights(self, inputs: int) -> list[NDArray]:
         if inputs != self.inputs:
             raise InputError(
                 f"the network was trained on {self.inputs} inputs, but its factor's settings give "
@@ -126,7 +126,7 @@ class Network(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         try:
-            whole = all(np.isfinite(weights).all() for weights in self._weights(self.inputs))
+            whole = all(np.isfinite(weights).all() for weights in self.weights(self.inputs))
         except ValueError:
             whole = False
         if not whole:
@@ -138,7 +138,7 @@ def _shapes(inputs: int, hidden: int) -> list[tuple[int, ...]]:
     return [(inputs, hidden), (hidden,), (hidden, hidden), (hidden, hidden), (hidden,), (hidden,)]
 
 
-def _log_probabilities(weights: Sequence[Any], inputs: Any, allowed: Any) -> Array:
+def log_probabilities(weights: Sequence[Any], inputs: Any, allowed: Any) -> Array:
     first, first_bias, own, shared, second_bias, out = weights
     hidden = jax.nn.relu(inputs.astype(first.dtype) @ first + first_bias)
     rivals = (hidden * allowed[..., None]).max(-2, keepdims=True)
@@ -146,4 +146,4 @@ def _log_probabilities(weights: Sequence[Any], inputs: Any, allowed: Any) -> Arr
     return jax.nn.log_softmax(hidden @ out, where=allowed)
 
 
-_compiled = jax.jit(_log_probabilities)
+_compiled = jax.jit(log_probabilities)

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from .. import inference
+from ..errors import InputError
 from . import potentials
 from .bound import Bound
 from .factor import Factor, Observation
@@ -24,6 +25,7 @@ from .potentials import Priors
 
 # It also stops once a step adds less than `ftol` of the gain so far.
 _M_STEP = {"maxiter": 60, "maxls": 8, "ftol": 2e-4, "maxcor": 30}
+_SAMPLED_STEPS = 100_000
 
 
 class Deviations(NamedTuple):
@@ -93,12 +95,18 @@ class Part:
         arguments = (shared, local[index]), self.active[index], self.inputs[index]
         return _evaluate(build or self.build, *arguments)
 
-    def expected_score(self, vector: NDArray, counts: Sequence[Any]) -> tuple[float, NDArray]:
+    def expected_score(
+        self,
+        vector: NDArray,
+        counts: Sequence[Any],
+        build: Callable | None = None,
+        inputs: Any = None,
+    ) -> tuple[float, NDArray]:
         """The expected sum of the potentials in all meetings, and its gradient."""
         shared, local = self.unravel(vector)
         results = [
-            _expected_score(self.build, (shared, own), *arguments)
-            for own, *arguments in zip(local, self.active, self.inputs, counts)
+            _expected_score(build or self.build, (shared, own), *arguments)
+            for own, *arguments in zip(local, self.active, inputs or self.inputs, counts)
         ]
         terms, gradients = zip(*jax.device_get(results))
         shared = jax.tree.map(lambda *parts: sum(parts), *(gradient[0] for gradient in gradients))
@@ -131,6 +139,14 @@ class Objective:
         self.observations = Part(potentials.evidence, observations, free, meetings)
         self.priors = Part(potentials.priors, priors, free, meetings)
         self.start = np.zeros(self.observations.size + self.priors.size)
+        self.approximate = any(meeting.approximate for meeting in meetings)
+        if self.approximate and self.priors.size:
+            if not all(meeting.approximate and meeting.context.steps for meeting in meetings):
+                raise InputError(
+                    "in a large group, priors can be fitted only if each step is normalised; "
+                    "freeze them, or use normalise: step"
+                )
+        self._steps: list[Any] = []
         self._fixed: dict[int, tuple[Priors, float]] = {}
 
     def parts(self, vector: NDArray) -> list[tuple[Part, NDArray]]:
@@ -150,10 +166,13 @@ class Objective:
 
     def expect(self, vector: NDArray) -> tuple[float, list[Priors]]:
         """The objective, and each meeting's expected counts."""
-        value, counts = -vector @ vector / 2, []
+        value, counts, self._steps = -vector @ vector / 2, [], []
         for index, meeting in enumerate(self.meetings):
             with meeting.explaining():
                 graph, log_z = self.graph(vector, index)
+                if meeting.approximate and self.priors.size:
+                    graph = inference.stand_in(graph)
+                    self._steps.append(_sampled_steps(meeting, graph))
                 log_likelihood, own = _counts(graph, tables=self.priors.size > 0)
             value += log_likelihood - log_z
             counts.append(own)
@@ -172,11 +191,19 @@ class Objective:
 
     def _prior(self, vector: NDArray, index: int) -> tuple[Priors, float]:
         meeting, priors = self.meetings[index], self.priors.potentials(vector, index)
+        if meeting.approximate:
+            priors = priors._replace(
+                joint=self.priors.potentials(vector, index, potentials.coupling)
+            )
         whole = meeting.context.steps is None
         return priors, inference.log_likelihood(*meeting.graph(priors)) if whole else 0.0
 
     def _prior_score(self, vector: NDArray, counts: list[Priors]) -> tuple[float, NDArray]:
         value, gradient = self.priors.expected_score(vector, counts)
+        if self._steps:
+            inputs, weights = zip(*self._steps)
+            more = self.priors.expected_score(vector, weights, potentials.pseudo_likelihood, inputs)
+            return value + more[0], gradient + more[1]
         if self.meetings[0].context.steps is None:
             # The gradient of log Z(no data) comes from the counts expected without data.
             graphs = (
@@ -185,6 +212,14 @@ class Objective:
             log_z, free = zip(*(_counts(graph, tables=True) for graph in graphs))
             return value - sum(log_z), gradient - self.priors.expected_score(vector, free)[1]
         return value, gradient
+
+
+def _sampled_steps(meeting: Bound, chains: inference.Graph) -> tuple[Any, NDArray]:
+    """Steps of one drawn labelling, and their weights: they stand in for the joint normaliser."""
+    (path,) = inference.sample(*chains)
+    rows = np.arange(1, len(path))[:: 1 + len(path) * path.shape[1] // _SAMPLED_STEPS]
+    weights = np.full((len(rows), path.shape[1]), (len(path) - 1) / max(1, len(rows)), np.float32)
+    return (meeting.context, meeting.codes[rows], (path[rows - 1], path[rows])), weights
 
 
 def _counts(graph: inference.Graph, tables: bool) -> tuple[float, Priors]:

@@ -21,7 +21,7 @@ _FOCUS, _PREVIOUS, _OF = "focus", "previous", "focus:"
 def to_pgmpy(adapted: Adapted) -> Any:
     """The unrolled graph as a `FactorGraph`, with variables "PERSON@FRAME" and named states."""
     factors, models = (require(f"pgmpy.{m}", "pgmpy") for m in ("factors.discrete", "models"))
-    graph, names = adapted.graph, adapted.targets
+    graph, names = adapted.exact_graph, adapted.targets
     tables = graph.transition[0].size + (0 if graph.joint is None else graph.joint[0].size)
     if len(graph.unary) * tables > _MAX_VALUES:
         raise InputError("too long to unroll; adapt a window, as meeting.sel(time=slice(60, 62))")

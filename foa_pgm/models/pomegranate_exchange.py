@@ -39,7 +39,7 @@ def to_pomegranate(adapted: Adapted) -> Dense:
         require(module, "pomegranate")
         for module in ("torch", "pomegranate.hmm", "pomegranate.distributions")
     )
-    graph, sizes = adapted.graph, [len(names) for names in adapted.targets.values()]
+    graph, sizes = adapted.exact_graph, [len(names) for names in adapted.targets.values()]
     used = graph.transition[np.unique(graph.transition_code[1:]) if len(graph.unary) > 1 else [0]]
     if (used != used[0]).any():
         raise InputError("a DenseHMM has one transition matrix, but this model's follow its inputs")

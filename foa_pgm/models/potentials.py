@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 from numpy.typing import NDArray
 
-from .factor import Factor, Joint, Observation, Transition, Unary
+from ..inference.coupling import Coupling, given_others
+from .factor import Count, Factor, Joint, Observation, Pairwise, Transition, Unary
 from .room import Room
 
 Features = dict[str, Any]
@@ -48,12 +49,13 @@ class Context(NamedTuple):
     present: NDArray  # (unary inputs, K, M)
     unary_code: NDArray  # (T,)
     steps: Steps | None  # None where the graph is normalised as a whole.
+    tabled: tuple | None = ()  # None where joint factors get no table, but a `coupling`.
 
 
 class Priors(NamedTuple):
     unary: Array  # (T, K, M)
     transition: Array  # (C, K, M, M)
-    joint: Array | None  # (D, S)
+    joint: Any  # (D, S), a Coupling, or None
 
 
 def evidence(factors: Sequence[Factor], inputs: Evidence) -> Array:
@@ -91,6 +93,57 @@ def leaving(factors: Sequence[Factor], inputs: Context) -> Array:
     return -_normalisers(_unnormalised(factors, inputs), inputs.steps)[1]
 
 
+def coupling(factors: Sequence[Factor], inputs: Context) -> Coupling:
+    """The joint factors, for approximate inference."""
+    room, (people, slots) = inputs.room, inputs.room.slots.shape
+    rate, pairs, prior = room.step if inputs.steps is None else 1.0, None, None
+    by_size = _summed(
+        factors, Count, inputs.joint, lambda f, x: f.log_potential(x, room), (people,)
+    )
+    if any(isinstance(factor, Pairwise) for factor in factors):
+        shape = (people, people, slots, slots)
+        pairs = rate * _summed(
+            factors, Pairwise, inputs.joint, lambda f, x: f.by_slots(x, room), shape
+        )
+    if inputs.steps is not None:
+        prior = _unnormalised(factors, inputs).unary[inputs.unary_code]
+    return Coupling(room.shared_targets(), rate * by_size, pairs, prior)
+
+
+def pseudo_likelihood(factors: Sequence[Factor], inputs: tuple[Context, Any, Any]) -> Array:
+    """(N, K): what joint factors add to log P(a person's step | the others' state), in N frames.
+
+    The frames are given by their three codes, and by everyone's slots before them and in them.
+    """
+    context, codes, (before, now) = inputs
+    raw, people = _unnormalised(factors, context), jnp.arange(now.shape[1])
+    moves = jax.nn.log_softmax(
+        raw.transition[codes[:, 1:2], people, before] + raw.unary[codes[:, 0]]
+    )
+    joint = given_others(now, coupling(factors, context), codes[:, 2])
+    return jnp.take_along_axis(joint, now[..., None], 2)[..., 0] - jax.nn.logsumexp(
+        moves + joint, -1
+    )
+
+
+def one_step(
+    factors: Sequence[Factor],
+    room: Room,
+    features: Features,
+    present: Any,
+    first: Any,
+    per_step: bool,
+) -> tuple[Array, Array, Array | None, Array]:
+    """One frame's unary, transition and joint priors, and its log-weights on the state before."""
+    row: Any = jnp.zeros(1, int)
+    scope = Scope(jax.tree.map(lambda a: a[None], features), row)
+    steps = Steps(row, row, row) if per_step else None
+    raw = _unnormalised(factors, Context(room, scope, scope, scope, present[None], row, steps))
+    transition, joint = jnp.where(first, 0, raw.transition), raw.joint
+    log_z = _log_normalisers(transition + raw.unary[:, :, None], joint)[0]
+    return raw.unary[0], transition[0], None if joint is None else joint[0], -log_z * per_step
+
+
 def _unnormalised(factors: Sequence[Factor], inputs: Context) -> Priors:
     """The priors for each distinct input of their scope."""
     room = inputs.room
@@ -109,7 +162,7 @@ def _unnormalised(factors: Sequence[Factor], inputs: Context) -> Priors:
     )
     transition = jnp.where(room.filled[:, :, None] & room.filled[:, None], transition, -jnp.inf)
     joint = None
-    if any(isinstance(factor, Joint) for factor in factors):
+    if inputs.tabled is not None and any(isinstance(factor, Joint) for factor in factors):
         joint = rate * _summed(
             factors, Joint, inputs.joint, lambda f, x: f.table(x, room).ravel(), (slots**people,)
         )
@@ -127,7 +180,10 @@ def _summed(
         terms = (potential(f, features[f.key]) for f in factors if isinstance(f, kind))
         return sum(terms, jnp.zeros(shape))
 
-    return jax.vmap(row)(scope.features, scope.rows)
+    # What never varies is kept once.
+    axes = jax.tree.map(lambda a: 0 if len(a) == len(scope.rows) else None, scope.features)
+    features = jax.tree.map(lambda a: a if len(a) == len(scope.rows) else a[0], scope.features)
+    return jax.vmap(row, (axes, 0))(features, scope.rows)
 
 
 def _unary(factor: Factor, x: Any, room: Room) -> Array:
@@ -156,14 +212,19 @@ def _normalisers(raw: Priors, steps: Steps) -> tuple[Array, Array]:
     unary_row, transition_row, joint_row = steps.contexts.T
     # Frame 0 has no past.
     moves = raw.transition[transition_row].at[0].set(0) + raw.unary[unary_row][:, :, None]
+    log_z = _log_normalisers(moves, None if raw.joint is None else raw.joint[joint_row])
     if raw.joint is None:
-        weights, peak = _scaled(moves)
-        log_z = _log(weights.sum(-1)) + peak
         first, rows = log_z[0, :, 0].sum(), steps.following
     else:
-        log_z = jax.vmap(_joint_normaliser)(moves, raw.joint[joint_row])
         first, rows = log_z[0, 0], steps.tables[:, 1]
     return first, jnp.concatenate([log_z, jnp.zeros_like(log_z[:1])])[rows]
+
+
+def _log_normalisers(moves: Array, joint: Array | None) -> Array:
+    if joint is not None:
+        return jax.vmap(_joint_normaliser)(moves, joint)
+    weights, peak = _scaled(moves)
+    return _log(weights.sum(-1)) + peak
 
 
 def _joint_normaliser(moves: Array, joint: Array) -> Array:

@@ -60,16 +60,17 @@ class Room:
         """(C, ...): each candidate's entry. A role without one takes that of `object`."""
         return jnp.array([values.get(role, values[FALLBACK_ROLE]) for role in self.roles])
 
-    def group_sizes(self) -> Array:
-        """(M,) * K: the size of the largest group on one target; 0 where a slot is padding.
+    def shared_targets(self) -> Array:
+        """(K, M): each slot's candidate, or -1. Being unfocused together is not sharing a focus."""
+        named = jnp.where(self.has_role(UNFOCUSED), -1, jnp.arange(len(self.roles)))
+        return jnp.where(self.filled, named[self.slots], -1)
 
-        Being unfocused together is not sharing a focus, so the smallest size is 1.
-        """
-        named = jnp.where(self.has_role(UNFOCUSED), -1, jnp.arange(len(self.roles)))[self.slots]
-        targets = jnp.meshgrid(*named, indexing="ij", sparse=True)
-        sizes = jnp.ones((), int)
-        for one in targets:
-            sizes = jnp.maximum(sizes, sum((one == other) & (one >= 0) for other in targets))
-        for filled in jnp.meshgrid(*self.filled, indexing="ij", sparse=True):
-            sizes *= filled
-        return sizes
+
+def group_sizes(targets: Any, filled: Any, numpy: Any) -> Any:
+    """(M,) * K: the size of the largest group on one target; 0 where a slot is padding."""
+    targets, sizes = numpy.meshgrid(*targets, indexing="ij", sparse=True), 1
+    for one in targets:
+        sizes = numpy.maximum(sizes, sum((one == other) & (one >= 0) for other in targets))
+    for own in numpy.meshgrid(*filled, indexing="ij", sparse=True):
+        sizes = sizes * own
+    return sizes

@@ -22,6 +22,7 @@ class Slides(Unary):
     """
 
     observes: ClassVar = ("since_slide",)
+    history: ClassVar = 0
 
     fresh: Probability = 0.25
     stale: Probability = 0.15
@@ -29,7 +30,7 @@ class Slides(Unary):
 
     def features(self, meeting: xr.Dataset) -> NDArray:
         # Half-octave steps: few distinct inputs keep the table of normalisers small.
-        age = np.minimum(meeting["since_slide"].values, _FORGOTTEN)
+        age = np.minimum(meeting.variables["since_slide"].values, _FORGOTTEN)
         return 2 ** (np.round(2 * np.log2(1 + age)) / 2) - 1
 
     def log_potential(self, age: Array, room: Room) -> Array:

@@ -34,6 +34,7 @@ class SpeakerNow(Unary):
     """
 
     observes: ClassVar = ("speaking",)
+    history: ClassVar = 0
 
     listening: Annotated[tuple[float, float, float], Learned(2)] = (0.0, 0.0, 0.0)
     talking: Annotated[tuple[float, float, float], Learned(2)] = (0.0, 0.0, 0.0)
@@ -58,6 +59,7 @@ class SpeakerHistory(Observation):
 
     observes: ClassVar[tuple[str, ...]] = ("speaking",)
     density: ClassVar = False
+    history: ClassVar = 60
     trained: ClassVar = ("network",)
 
     seconds: float = Field(default=8.0, ge=0, le=60)

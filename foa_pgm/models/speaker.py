@@ -23,13 +23,14 @@ class Speaker(Unary):
     """
 
     observes: ClassVar = ("speaking",)
+    history: ClassVar = 0
 
     pull: Real = 0.5
     quiet: Annotated[dict[str, float], Learned()] = {"object": 0.0}
     listening: Annotated[dict[str, float], Learned()] = {"object": 0.0}
 
     def features(self, meeting: xr.Dataset) -> NDArray:
-        return meeting["speaking"].values >= 0.5
+        return meeting.variables["speaking"].values >= 0.5
 
     def log_potential(self, speaking: Array, room: Room) -> Array:
         heard = speaking & (jnp.arange(len(speaking)) != room.own[:, None])

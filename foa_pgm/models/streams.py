@@ -32,7 +32,10 @@ class Streams(NamedTuple):
         pose = np.stack([frames.get(angle, missing) for angle in ("pan", "tilt")], axis=-1)
         doubted = np.asarray(frames.get("confidence", missing)) < DOUBTED
         seen = np.isfinite(pose) & ~doubted[..., None]
-        lines = [a if "position" in frames else a[:1] for a in sight_lines_of(frames)]
+        lines = [
+            a if "position" in frames or "sight" in frames else a[:1]
+            for a in sight_lines_of(frames)
+        ]
         label = np.full(missing.shape, -1)
         if labels in frames:
             label = candidates.get_indexer(frames[labels].values.ravel()).reshape(label.shape)

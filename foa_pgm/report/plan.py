@@ -1,6 +1,6 @@
 """The room from above, with an arrow for each person's focus."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,7 @@ def arrows(scene: Scene) -> NDArray:
     return heads[:, None, :2, None] + unit_vectors(direction)[..., :2, None] * reach[:, :, None]
 
 
-def plan(scene: Scene, looks: Mapping[str, str]) -> Spec:
+def plan(scene: Scene, looks: Mapping[str, str], absent: Collection[str] = ()) -> Spec:
     """The first traces are the people's arrows, in order."""
     colours, traces = dict(zip(scene.candidates, hex_colours(scene.candidates))), []
     for name, own in zip(scene.people, arrows(scene).round(3)):
@@ -42,7 +42,7 @@ def plan(scene: Scene, looks: Mapping[str, str]) -> Spec:
 
     shapes = []
     for name, target in scene.targets.items():
-        if target.position:
+        if target.position and name not in absent:
             half = np.maximum(target.size[:2], 0.1) / 2
             (x0, y0), (x1, y1) = target.position[:2] - half, target.position[:2] + half
             look = {
@@ -53,12 +53,17 @@ def plan(scene: Scene, looks: Mapping[str, str]) -> Spec:
             }
             shapes.append({"type": "rect", "x0": x0, "y0": y0, "x1": x1, "y1": y1} | look)
     people = {name: person.position for name, person in scene.participants.items()}
-    things = {name: target.position for name, target in scene.targets.items() if target.position}
+    things = {
+        name: target.position
+        for name, target in scene.targets.items()
+        if target.position and name not in absent
+    }
     behind = [
         "bottom center" if 0 < p.facing % 360 < 180 else "top center"
         for p in scene.participants.values()
     ]
     heads = {
+        "opacity": [0.15 if name in absent else 1 for name in people],
         "size": 22,
         "color": [colours[name] for name in people],
         "line": {"color": INK, "width": 1},

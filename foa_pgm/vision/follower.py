@@ -76,6 +76,23 @@ class Follower:
 
         return finish
 
+    def now(self, frame: Frame) -> NDArray:
+        """One frame's sightings at once, keeping nothing of faces that have gone."""
+        sightings, rows = self._step(frame)
+        for face, row in zip(sightings, rows):
+            if row >= 0:
+                posterior = self._estimator.posteriors(self._evidence[row][None], self._detector)[0]
+                self._followed["posterior"][self._followed["track"] == face["track"]] = posterior
+                face["posterior"] = posterior
+        self._last = {t: (patch, -1) for t, (patch, _) in self._last.items() if t in self.tracks}
+        self._evidence = []
+        return sightings
+
+    @property
+    def tracks(self) -> set[int]:
+        """The faces that are followed or awaited."""
+        return set(self._followed["track"].tolist())
+
     def _step(self, frame: Frame) -> tuple[NDArray, list[int]]:
         """The frame's sightings, and where each one's evidence is."""
         scanning = not self._scanned or frame.time >= self._scanned[-1].time + _SCAN_EVERY - 0.01

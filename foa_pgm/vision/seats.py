@@ -12,7 +12,7 @@ from .lens import Lens
 _SPOT, _SEAT, _WALK = 0.8, 2.5, 3.0
 _WALK_WITHIN = 6  # Seconds.
 _SIZE_WEIGHT = 5  # A face 20% larger is about as far away as one a height to the side.
-_ALIVE_CHANGE = 0.01
+ALIVE_CHANGE = 0.01
 _LEAST_SIZE = 0.22  # Of the largest face. Noise and shadows make tiny printed faces seem alive.
 _PLAINLY_A_FACE, _AS_PLAIN = (0.93, 0.985), 0.012  # Scores; see _plain_faces.
 _LEAST_SHARE, _ENOUGH_SECONDS = 0.2, 90
@@ -84,7 +84,7 @@ def _stays(sightings: NDArray, lens: Lens) -> list[NDArray]:
 def _is_alive(sightings: NDArray) -> bool:
     """A printed face looks the same from one second to the next."""
     changes = sightings["change"][~np.isnan(sightings["change"])]
-    return not len(changes) or bool(np.quantile(changes, 0.8) > _ALIVE_CHANGE)
+    return not len(changes) or bool(np.quantile(changes, 0.8) > ALIVE_CHANGE)
 
 
 def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:

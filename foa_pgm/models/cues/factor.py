@@ -16,10 +16,8 @@ from ..network import Examples, Network
 from ..room import Room
 from ..streams import Streams
 from .describe import Cue, Description
-from .head import normalised
+from .training import train_passes
 
-_HIDDEN, _STEPS = 24, 1200
-_THINNED = 0.8  # Seconds between the frames that are trained on.
 _OFFSET_LIMIT = 45
 
 
@@ -62,35 +60,21 @@ class Cues(Observation):
         return log_probability
 
     def learn(self, meetings: Sequence[xr.Dataset]) -> Self:
-        from .rehearsal import rehearse  # Its filters are slow to import.
-
-        real = [streams for streams in map(Streams.of, meetings) if (streams.label >= 0).any()]
-        if not real:
-            return self
-        labelled = normalised(np.array([(streams.label >= 0).sum() for streams in real]))
-        networks: list[Network] = []
-        for number in range(self.passes):
-            random = np.random.default_rng(number)
-            sources = random.choice(len(real), self.rehearsals, p=labelled)
-            acted = [rehearse(real[source], random) for source in sources]
-            examples = [e for s in (*real, *acted) for e in self._examples(s, networks, random)]
-            start = self.networks[number] if number < len(self.networks) else None
-            pooled = Examples.pooled(examples)
-            networks.append(
-                Network.trained(pooled, hidden=_HIDDEN, steps=_STEPS, decay=1.0, start=start)
-            )
-        return self.replace(networks=networks)
+        networks = train_passes(
+            meetings, self._examples, self.passes, self.rehearsals, self.networks
+        )
+        return self.replace(networks=networks) if networks else self
 
     def _examples(
-        self, streams: Streams, networks: Sequence[Network], random: np.random.Generator
+        self, streams: Streams, networks: Sequence[Network], frames: list[NDArray], _: object
     ) -> list[Examples]:
         description = Description(streams._replace(label=streams.label * 0 - 1), self.without)
         beliefs, examples = _beliefs(description, networks), []
-        for person, label in enumerate(streams.label.T):
-            frames = random.permutation(np.flatnonzero(label >= 0))
-            frames = np.sort(frames[: math.ceil(len(frames) * streams.step / _THINNED)])
-            inputs = description.inputs(person, beliefs, frames).astype(np.float16, order="C")
-            examples.append(Examples(inputs, streams.allowed[frames, person], label[frames]))
+        for person, rows in enumerate(frames):
+            inputs = description.inputs(person, beliefs, rows).astype(np.float16, order="C")
+            examples.append(
+                Examples(inputs, streams.allowed[rows, person], streams.label[rows, person])
+            )
         return examples
 
 

@@ -1,6 +1,6 @@
 """How one person's head relates to their targets, found without labels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,19 +9,38 @@ from ...scene import UNFOCUSED
 from ..streams import Streams
 
 # Each pair is pan and tilt, and angles are in degrees.
-_GAIN, _GAIN_PRIOR = np.array([0.6, 0.4], "f4"), np.array([0.15, 0.12], "f4")
+GAIN, _GAIN_PRIOR = np.array([0.6, 0.4], "f4"), np.array([0.15, 0.12], "f4")
 _OFFSET_PRIOR = np.array([15, 10], "f4")
 _SPREAD, _RESIDUAL_SPREAD = np.array([7, 5], "f4"), np.array([12, 7], "f4")
 _ANYWHERE = -np.log(np.array([140, 60], "f4"))
 _INDEPENDENT_EVERY = 3.0  # Seconds.
 _LEAD = 0.4  # Seconds by which the head follows the eyes.
-_ROLE_ODDS = {"table": 2.0, "screen": 1.3, UNFOCUSED: 0.3}
+ROLE_ODDS = {"table": 2.0, "screen": 1.3, UNFOCUSED: 0.3}
 _ITERATIONS = 5
 _LABEL_WORTH = 4.0  # A labelled frame, against one whose target is only believed.
 
 
 def normalised(weights: NDArray) -> NDArray:
     return weights / weights.sum(-1, keepdims=True)
+
+
+def precision(extent: Any, seconds: float) -> Any:
+    """What so many seconds of looking at a target say about the pose for it."""
+    return seconds / _INDEPENDENT_EVERY / (_RESIDUAL_SPREAD**2 + (extent / 2) ** 2)
+
+
+def regression(n: Any, x: Any, xx: Any, y: Any, xy: Any) -> tuple[Any, Any]:
+    """The offset and gain, with normal priors, from weighted sums of direction x and pose y."""
+    n, xx, xy = n + _OFFSET_PRIOR**-2, xx + _GAIN_PRIOR**-2, xy + GAIN / _GAIN_PRIOR**2
+    gain = ((n * xy - x * y) / (n * xx - x * x)).clip(0.15, 1.1)
+    return (y - gain * x) / n, gain
+
+
+def log_density(miss: Any, extent: Any, aimed: Any, numpy: Any) -> Any:
+    """Student's t with five degrees of freedom, which forgives a tracker's failures."""
+    scale = numpy.sqrt(_SPREAD**2 + extent**2)
+    density = -3 * numpy.log1p((miss / scale) ** 2 / 5) - numpy.log(2.634 * scale)
+    return numpy.where(aimed, density, _ANYWHERE)
 
 
 def away(streams: Streams) -> NDArray:
@@ -62,28 +81,23 @@ class Head:
         return belief[..., None] * self.aimed * self.seen[:, None]
 
     def fit(self, belief: NDArray) -> Fit:
-        """Regress pose on the direction of the believed target, with normal priors."""
+        """Regress pose on the direction of the believed target."""
         weights = self.weights(belief)
         worth = np.where(self.label >= 0, _LABEL_WORTH, 1).astype(np.float32)[:, None, None]
-        variance = _RESIDUAL_SPREAD**2 + (self.extent / 2) ** 2
-        precision = weights * worth * (self.streams.step / _INDEPENDENT_EVERY / variance)
-        along = precision * self.direction
-        n, x, xx = (_over_targets(a) for a in (precision, along, along * self.direction))
-        y, xy = (n * self.pose).sum(0), (x * self.pose).sum(0) + _GAIN / _GAIN_PRIOR**2
-        n, x, xx = n.sum(0) + _OFFSET_PRIOR**-2, x.sum(0), xx.sum(0) + _GAIN_PRIOR**-2
-        gain = ((n * xy - x * y) / (n * xx - x * x)).clip(0.15, 1.1)
-        fit = Fit((y - gain * x) / n, gain, np.zeros(2))
+        sure = weights * worth * precision(self.extent, self.streams.step)
+        along = sure * self.direction
+        n, x, xx = (_over_targets(a) for a in (sure, along, along * self.direction))
+        sums = (terms.sum(0) for terms in (n, x, xx, n * self.pose, x * self.pose))
+        fit = Fit(*regression(*sums), np.zeros(2))
 
         mass = _over_targets(weights)
         error = _over_targets(weights * self.residual(fit, self.pose).clip(-20, 20)) / (mass + 1e-6)
         return fit._replace(drift=self.streams.windows(error, mass)(-30, 30, doubt=20)[:, None])
 
     def log_likelihood(self, fit: Fit) -> NDArray:
-        """(T, C): Student's t with five degrees of freedom, which forgives a tracker's failures."""
-        scale = np.sqrt(_SPREAD**2 + (fit.gain * self.extent) ** 2)
-        distance = (self.residual(fit, self.pose) - fit.drift) / scale
-        density = -3 * np.log1p(distance**2 / 5) - np.log(2.634 * scale)
-        density = np.where(self.aimed, density, _ANYWHERE) * self.seen[:, None]
+        """(T, C)."""
+        miss = self.residual(fit, self.pose) - fit.drift
+        density = log_density(miss, fit.gain * self.extent, self.aimed, np) * self.seen[:, None]
         return density[..., 0] + density[..., 1]
 
     def with_labels(self, belief: NDArray) -> NDArray:
@@ -93,17 +107,17 @@ class Head:
     def first_belief(self, absent: NDArray) -> NDArray:
         """(T, C): a few rounds of EM on a mixture whose weights favour whoever speaks."""
         streams = self.streams
-        odds = np.array([_ROLE_ODDS.get(role, 0.5) for role in streams.roles], "f4")
+        odds = np.array([ROLE_ODDS.get(role, 0.5) for role in streams.roles], "f4")
         is_person = streams.roles == "person"
         odds[is_person] = 0.8 / max(1, is_person.sum() - 1)
         prior = self.allowed * (odds + 2.5 * streams.windows(streams.speech)(-1.5, 1))
         # Someone who has left the seat is likely to stand at a screen or a board.
         stage = np.flatnonzero(~np.isin(streams.roles, ["person", "table", UNFOCUSED]))
 
-        expected = _over_targets(normalised(prior)[..., None] * self.direction) * _GAIN
+        expected = _over_targets(normalised(prior)[..., None] * self.direction) * GAIN
         excess = ((self.pose - expected) * self.seen).sum(0)
         offset = excess / (self.seen.sum(0) + 10 / streams.step)
-        fit = Fit(offset, _GAIN, np.zeros(2, np.float32))
+        fit = Fit(offset, GAIN, np.zeros(2, np.float32))
         for iteration in range(_ITERATIONS):
             evidence = self.log_likelihood(fit)
             if len(stage):

@@ -1,142 +1,18 @@
-"""Exact inference. Every function takes the fields of `Graph`, so `viterbi(*graph)` works too."""
+"""A graph laid out in lanes, and its forward pass, from which every exact answer is read."""
 
 import math
-from typing import NamedTuple
 
 import jax
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from . import kernels
 from .graph import Graph, ImpossibleError
 from .lanes import Layout, pad_to_bucket
-from .semirings import LINEAR, LOG, MAX, Semiring
+from .semirings import LINEAR, LOG, Semiring
 
 
-class BestPath(NamedTuple):
-    path: NDArray  # (T, K) slots
-    score: float  # The path's summed log-potentials.
-    method: str
-
-
-class Marginals(NamedTuple):
-    probs: NDArray  # (T, K, M)
-    log_likelihood: float
-    method: str
-
-
-class Expectations(NamedTuple):
-    """The expected uses of each potential, which is the gradient of the log-likelihood."""
-
-    probs: NDArray
-    transition: NDArray  # Shaped as the argument; each person's counts sum to T - 1.
-    joint: NDArray | None  # Shaped as the argument; sums to T.
-    log_likelihood: float
-
-
-def viterbi(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-) -> BestPath:
-    """The labelling with the highest score."""
-    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code), MAX)
-    path = kernels.trace_back(MAX, run.problem, run.trail, None)
-    return BestPath(run.by_person(path), run.log_total, run.method)
-
-
-def marginals(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-) -> Marginals:
-    """Each person's probabilities in each frame, given all frames."""
-    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code))
-    _, probs = kernels.smooth(run.ring, run.problem, run.trail)
-    return Marginals(run.by_person(probs), run.log_total, run.method)
-
-
-def filtered(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-    *,
-    leaving: ArrayLike = 0.0,
-) -> Marginals:
-    """Each person's probabilities in each frame, given the frames up to it.
-
-    Args:
-        leaving: The part of `joint` that belongs to the move out of its frame, such as the next
-            step's normaliser. It is left out of that frame's probabilities.
-    """
-    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    run = _Run(graph, readout=-np.ravel(leaving))
-    assert run.probs is not None
-    return Marginals(run.by_person(run.probs), run.log_total, run.method)
-
-
-def log_likelihood(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-) -> float:
-    """log Z: the log of the sum of exp(score) over all labellings."""
-    return _Run(Graph.checked(unary, transition, joint, transition_code, joint_code)).log_total
-
-
-def expectations(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-) -> Expectations:
-    """The E-step: marginals, and expected counts for each transition and joint table."""
-    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    run = _Run(graph)
-    backward, probs = kernels.smooth(run.ring, run.problem, run.trail)
-    moves, states = kernels.count_uses(run.ring, run.problem, run.trail, backward)
-
-    def shaped_as(counts: jax.Array, given: ArrayLike) -> NDArray:
-        return np.array(counts).ravel()[: np.size(given)].reshape(np.shape(given))
-
-    return Expectations(
-        run.by_person(probs),
-        shaped_as(moves, transition),
-        None if joint is None else shaped_as(states, joint),
-        run.log_total,
-    )
-
-
-def sample(
-    unary: ArrayLike,
-    transition: ArrayLike,
-    joint: ArrayLike | None = None,
-    transition_code: ArrayLike | None = None,
-    joint_code: ArrayLike | None = None,
-    *,
-    count: int = 1,
-    seed: int = 0,
-) -> NDArray:
-    """Labellings (count, T, K) drawn from the posterior."""
-    run = _Run(Graph.checked(unary, transition, joint, transition_code, joint_code))
-    random, like = np.random.default_rng(seed), run.problem.inputs.unary
-    paths = np.empty((count, run.frames, run.people), np.int32)
-    for path in paths:
-        noise = random.gumbel(size=like.shape).astype(like.dtype)
-        path[:] = run.by_person(kernels.trace_back(run.ring, run.problem, run.trail, noise))
-    return paths
-
-
-class _Run:
+class Run:
     """A graph in lanes, after its forward pass."""
 
     def __init__(

@@ -1,0 +1,216 @@
+import itertools
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..errors import InputError
+from . import options
+from .console import complain
+
+if TYPE_CHECKING:
+    from ..live.feeds import Input
+    from ..live.tracker import Tracker
+    from ..scene import Scene
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def live(
+    source: Annotated[
+        str,
+        typer.Argument(
+            help="A camera's number, a URL, a video, a meeting folder, or - for JSON lines."
+        ),
+    ],
+    scene: Annotated[
+        Path | None, typer.Option(help="The scene; for pictures, else inferred.")
+    ] = None,
+    model: options.ModelName = "default",
+    lag: Annotated[float, typer.Option(help="Seconds to wait for better estimates.")] = 0,
+    speed: Annotated[
+        float, typer.Option(min=0, help="Of a recording; 0 is as fast as it can, dropping nothing.")
+    ] = 1,
+    adapt: Annotated[bool, typer.Option(help="Adapt the head model as it runs.")] = True,
+    guess: Annotated[
+        bool, typer.Option("--guess", help="Guess from context for lost tracks.")
+    ] = False,
+    serve: Annotated[
+        bool, _option("Serving", "Add a WebSocket and a live page.", "--serve")
+    ] = False,
+    port: Annotated[int, _option("Serving", "0 is any free one.")] = 8765,
+    host: Annotated[str, _option("Serving", "Anyone who can reach it can watch.")] = "127.0.0.1",
+    calibrate: Annotated[
+        str | None, _option("Calibration", "Targets to look at first, as in robot,tv,Bo:person.")
+    ] = None,
+    seconds: Annotated[float, _option("Calibration", "For each look.", min=1, max=60)] = 3,
+    save: Annotated[
+        Path | None, _option("Calibration", "A new folder for its scene and model.")
+    ] = None,
+    without: options.Without = None,
+    plugins: options.Plugins = None,
+    detector: options.DetectorName = None,
+    estimator: options.EstimatorName = "cnn",
+) -> None:
+    """Print a JSON line for each change of focus, as it happens."""
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        from ..io.scene_file import read_scene
+        from ..live.events import Changes
+        from ..live.feeds import follow
+        from ..live.server import Server
+        from ..live.tracker import Tracker
+
+        if save and (
+            not calibrate or any((save / n).exists() for n in ("scene.yaml", "model.yaml"))
+        ):
+            raise InputError("--save needs --calibrate, and a folder with no scene or model in it")
+        loaded = options.open_model("live" if model == "default" else model, without, plugins)
+        declared = read_scene(scene) if scene else None
+        room, feed, absent, paced = _open(source, declared, bool(calibrate), detector, estimator)
+        tracker, changes = (
+            Tracker(room, loaded, lag=lag, adapt=adapt, without=absent),
+            Changes(guess),
+        )
+        server = stack.enter_context(Server(tracker, port, host)) if serve else None
+        if server:
+            _say(f"Open {server.url}; the events are at ws{server.url[4:]}/events")
+        calibration = _Calibration(tracker, calibrate, seconds, save)
+
+        def tell(events: list) -> None:
+            for event in events:
+                print(event.json(), flush=True)
+                if server:
+                    server.publish(event)
+
+        tracker.listeners.append(lambda estimate: calibration.routine or tell(changes(estimate)))
+        try:
+            dropped = follow(
+                feed,
+                tracker,
+                speed=speed if paced else float(speed > 0),
+                paced=paced,
+                stalled=lambda: tell(changes.lose_all()),
+                complain=partial(complain, "warning"),
+                between=calibration.finish,
+            )
+        except BrokenPipeError:  # Its reader has had enough.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return
+        if calibration.routine:
+            raise InputError(f"{source} ended before the calibration did")
+        if dropped:
+            complain("warning", f"dropped {dropped} frames to keep up")
+
+
+class _Calibration:
+    def __init__(
+        self, tracker: "Tracker", targets: str | None, seconds: float, save: Path | None
+    ) -> None:
+        from ..live.calibration import Routine
+
+        named = [part.strip().partition(":") for part in targets.split(",")] if targets else []
+        self._roles = {name: role or "object" for name, _, role in named}
+        self._tracker, self._save = tracker, save
+        self.routine = Routine(list(self._roles), seconds, _say) if named else None
+        tracker.listeners += [self.routine] if self.routine else []
+
+    def finish(self) -> None:
+        if not (self.routine and self.routine.finished):
+            return
+        from ..io.files import write_text
+        from ..io.scene_file import scene_text
+        from ..live.calibration import calibrate
+        from ..models import save_model
+
+        scene, model = calibrate(self.routine.looks, self._roles, self._tracker.scene)
+        self._tracker.restart(scene, model)
+        self._tracker.listeners.remove(self.routine)
+        self.routine = None
+        _say("Calibrated")
+        if self._save:
+            write_text(self._save / "scene.yaml", scene_text(scene))
+            save_model(model, self._save / "model.yaml")
+            _say(f"Next time: --scene {self._save / 'scene.yaml'} -m {self._save / 'model.yaml'}")
+
+
+def _open(
+    source: str, scene: "Scene | None", calibrates: bool, detector: str | None, estimator: str
+) -> tuple["Scene", Iterator["Input"], list[str], bool]:
+    """The scene, the feed, the streams that it lacks, and whether it is a recording."""
+    from ..io.folder import read_meeting
+    from ..live import feeds
+    from ..meeting import scene_of
+
+    streams = ["speaking", "since_slide", "gaze_pan"]
+    if source == "-":
+        # Not sys.stdin, whose lock would hold up the exit while a thread waits on it.
+        lines = open(0, "rb", closefd=False)  # noqa: SIM115
+        feed = feeds.json_lines(lines)
+        if not scene and not calibrates:
+            raise InputError("JSON lines need a --scene, or --calibrate")
+        if not scene:
+            first = lines.readline(2**16)
+            scene, feed = (
+                _lone_person(first),
+                itertools.chain(feeds.json_lines(BytesIO(first)), feed),
+            )
+        return scene, feed, [], False
+    if Path(source).is_dir():
+        meeting = read_meeting(source, scene=scene, labels=False)
+        return (
+            scene_of(meeting),
+            feeds.replay(meeting),
+            [s for s in streams if s not in meeting],
+            True,
+        )
+
+    from ..live.camera import RATE, Watcher, captured
+    from ..scene import Camera
+    from ..vision.video import Video
+
+    is_file = Path(source).is_file()
+    if not (is_file or source.isdigit() or "://" in source or source.startswith("/dev/")):
+        raise InputError(f"{source} is no file, folder, camera's number or URL; check it")
+    if scene and len(scene.cameras) != 1:
+        raise InputError(
+            "the scene must have one camera, as in "
+            "cameras: {main: {position: [0, -2, 1.3], facing: 90}}"
+        )
+    frames = (
+        Video(source).frames(RATE)
+        if is_file
+        else captured(int(source) if source.isdigit() else source)
+    )
+    watcher, held = Watcher(detector, estimator), []
+    if not scene:
+        scene, held = watcher.survey(frames, Camera(position=(0, 0, 0), facing=90), _say)
+        _say(f"Found {', '.join(scene.people)}, from the picture's left")
+    feed = (
+        feeds.Input(frame.time, partial(watcher.see, time=frame.time, image=frame.image), True)
+        for frame in itertools.chain(held if is_file else [], frames)
+    )
+    return scene, feed, streams, is_file
+
+
+def _lone_person(line: bytes) -> "Scene":
+    from ..live.messages import parse_message
+    from ..scene import Scene
+
+    if not (person := getattr(parse_message(line), "person", None)):
+        raise InputError("with no --scene, the first line must be a pose, which names the person")
+    seat, ahead = {"position": (0, 0, 1.2), "facing": 90}, {"position": (0, 1, 1.2)}
+    return Scene.model_validate(
+        {"participants": {person: seat}, "targets": {f"before {person}": ahead}}
+    )

@@ -1,0 +1,127 @@
+"""Joint terms without their table, and what they say to each person given the others."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+_LARGEST = 4  # Targets. Only those with most viewers can hold the largest group.
+_CHUNK = 32  # Frames.
+
+
+class Coupling(NamedTuple):
+    """Log-potentials over K people with M slots, for each of the D values of `joint_code`.
+
+    Attributes:
+        targets: (K, M): which target each slot stands for; -1 where looks are never shared.
+        by_size: (D, K): for each size, from 1, of the largest group on one target.
+        pairs: (D, K, K, M, M), with [a, b] the transpose of [b, a] and 0 where a is b; or None.
+        prior: (T, K, M), to normalise each step over joint states, given the state before. It is
+            the priors' part of `unary`, which already holds each person's own normaliser.
+    """
+
+    targets: Any
+    by_size: Any
+    pairs: Any = None
+    prior: Any = None
+
+
+def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
+    """(K, M): the log of the expected potential if a person took a slot, given others' `beliefs`."""
+    people, slots = beliefs.shape
+    targets, by_size = coupling.targets, coupling.by_size[code]
+    crowd = jnp.zeros(people * slots + 1).at[targets].add(beliefs * (targets >= 0))
+    sizes, largest = lax.top_k(crowd, min(_LARGEST, people, slots))
+    is_largest = targets == largest[:, None, None]
+    there = (beliefs * is_largest).sum(-1).T  # (K, target)
+
+    def count(counts: Array, person: Any) -> tuple[Array, None]:
+        chance = (person[0] * person[1][:, None])[:, None]
+        more = jnp.pad(counts[:, :-1], [(0, 0), (1, 0), (0, 0)], constant_values=1)
+        return counts + chance * (more - counts), None
+
+    # P(at least n others on the target), for each target, n from 1, and person.
+    none = jnp.zeros((len(largest), people, people))
+    others = lax.scan(count, none, (1 - jnp.eye(people), there))[0]
+    joined = jnp.pad(others[:, :-1], [(0, 0), (1, 0), (0, 0)], constant_values=1)
+    options = jnp.where(
+        np.eye(len(largest), len(largest) + 1, dtype=bool)[..., None, None],
+        joined[:, None],
+        others[:, None],
+    )
+    at_least = (
+        at_least_one(options, np.arange(1, people + 1)[:, None] <= people / 2).at[:, 0].set(1)
+    )
+    exactly = (at_least - jnp.pad(at_least[:, 1:], [(0, 0), (0, 1), (0, 0)])).clip(0)
+    # In a class the potentials span more than float32 does.
+    level = by_size[jnp.round(sizes[0] - 1).astype(int).clip(0, people - 1)].clip(-1e4)
+    expected = (exactly * jnp.exp((by_size - level).clip(-60, 60))[:, None]).sum(1)
+    values = jnp.log(expected.clip(1e-30)) + level
+    result = values[-1][:, None] + (is_largest * (values[:-1] - values[-1])[..., None]).sum(0)
+    if coupling.pairs is not None:
+        pairs = jnp.exp(coupling.pairs[code].clip(-60, 60))
+        each = jnp.log(jnp.einsum("abij,bj->abi", pairs, beliefs))
+        result += each.sum(1)
+    return result
+
+
+def at_least_one(chances: Any, compatible: Any) -> Any:
+    """P(any of the events on the first axis). They are independent if `compatible`, else disjoint."""
+    total = chances[0]
+    for chance in chances[1:]:
+        total = total + chance - total * chance * compatible
+    return total
+
+
+@partial(jax.jit, static_argnames="stride")
+def messages(
+    beliefs: Array,
+    transition: Array,
+    coupling: Coupling,
+    codes: tuple[Array, Array],
+    stride: int = 1,
+) -> Array:
+    """(T / stride, K, M): what the joint terms of each frame add to each person's slots."""
+    transition_code, joint_code = codes
+    weights = jnp.exp(transition - transition.max((2, 3), keepdims=True))
+
+    def frame(t: Array) -> Array:
+        said = _to_each(beliefs[t], coupling, joint_code[t])
+        if coupling.prior is None:
+            return said
+        # The next step's normaliser is the same potential, expected after everyone's own move.
+        after = jnp.minimum(t + 1, len(beliefs) - 1)
+        matrix = weights[0] if len(weights) == 1 else weights[transition_code[after]]
+        prior = jax.nn.softmax(coupling.prior[after])
+        total = jnp.einsum("kij,kj->ki", matrix, prior).clip(1e-30)
+        moved = jnp.einsum("ki,kij->kj", beliefs[t] / total, matrix) * prior
+        later = _to_each(moved, coupling, joint_code[after])
+        peak = later.max(1, keepdims=True)
+        expected = jnp.einsum("kij,kj->ki", matrix, prior * jnp.exp(later - peak)) / total
+        return said - (after > t) * (jnp.log(expected.clip(1e-30)) + peak)
+
+    return lax.map(frame, jnp.arange(0, len(beliefs), stride), batch_size=_CHUNK)
+
+
+def given_others(path: Array, coupling: Coupling, joint_code: Array) -> Array:
+    """(T, K, M): the joint log-potential if each person took each slot, the others keeping `path`."""
+    people = jnp.arange(path.shape[1])
+
+    def frame(slots: Array, code: Array) -> Array:
+        chosen = coupling.targets[people, slots]
+        same = (chosen[:, None] == chosen) & (chosen >= 0)
+        rest = jnp.where(jnp.eye(len(people)), 0, same.sum(1) - same).max(1)
+        shares = (
+            (coupling.targets[..., None] == chosen)
+            & (chosen >= 0)
+            & (people[:, None, None] != people)
+        )
+        values = coupling.by_size[code][jnp.maximum(shares.sum(-1) + 1, rest[:, None]) - 1]
+        if coupling.pairs is not None:
+            values += coupling.pairs[code][:, people, :, slots].sum(0)
+        return values
+
+    return jax.vmap(frame)(path, joint_code)

@@ -1,0 +1,1 @@
+"""Focus as it happens. See docs/live.md."""

@@ -1,0 +1,312 @@
+"""Focus from poses, speech and slides that are pushed as they come."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError, suggest
+from ..geometry import angles_of, sight_lines, unit_vectors
+from ..io.files import PathLike
+from ..meeting import DOUBTED, seats_of
+from ..models import Model, load_model
+from ..mount import Mount, aimed
+from ..scene import Camera, Participant, Scene, Target, name_key
+from ..timeline import SLIVER
+from .signals import Pose, Voice
+from .window import Window
+
+_JUMP = 60  # Seconds from one input to the next, beyond which the clock is doubted.
+_MAX_LAG = 10
+
+
+class Estimate(NamedTuple):
+    """Everyone's focus in one frame.
+
+    Attributes:
+        probability: (person, candidate), in the order of the `scene`, which is as it was then.
+        pose: (person, pan and tilt); NaN for someone who was not seen, and whose focus is a guess.
+        present: (candidate,).
+    """
+
+    time: float
+    end: float
+    scene: Scene
+    probability: NDArray
+    pose: NDArray
+    present: Sequence[bool]
+
+    @property
+    def targets(self) -> dict[str, str]:
+        """The most probable target of each person who was present and seen."""
+        names, best = self.scene.candidates, self.probability.argmax(1)
+        return {names[k]: names[c] for k, c in enumerate(best) if self.is_fresh(k)}
+
+    def is_fresh(self, person: int) -> bool:
+        return self.present[person] and not math.isnan(self.pose[person, 0])
+
+
+class Tracker:
+    """Times are seconds on any one clock, and never go back. The first input starts a frame.
+
+    A frame ends when an input is at or past its end. Every method that takes a time returns the
+    estimates that this completes, and also gives them to the `listeners`.
+
+    Args:
+        model: A Model, a preset or a file. `default` stands for its causal form, `live`.
+        lag: Seconds by which estimates wait, for factors to look ahead and for smoothing.
+        adapt: Keep fitting what the factors adapt to each meeting, such as a camera's bias.
+        without: Streams that will not come: `speaking`, `since_slide` or `gaze_pan`.
+
+    Attributes:
+        model: As it runs, limited to the lag.
+        scene: With everyone and everything where they last were.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        model: Model | PathLike = "default",
+        *,
+        lag: float = 0,
+        adapt: bool = True,
+        without: Collection[str] = (),
+    ) -> None:
+        if not 0 <= lag <= _MAX_LAG:
+            raise InputError(f"the lag must be from 0 to {_MAX_LAG} seconds, not {lag:g}")
+        self.listeners: list[Callable[[Estimate], Any]] = []
+        self._settings = lag, adapt, without
+        self._stays: dict[str, bool] = {}
+        self._poses: dict[str, Pose] = {}
+        self._voices: dict[str, Voice] = {}
+        self._origin: float | None = None
+        self._doubted, self._slide, self._count = math.inf, -math.inf, 0
+        self._begin(scene, model)
+
+    def push_pose(
+        self,
+        time: float,
+        person: str,
+        pan: float | None,
+        tilt: float | None = None,
+        *,
+        gaze_pan: float | None = None,
+        gaze_tilt: float | None = None,
+        confidence: float | None = None,
+        position: Sequence[float] | None = None,
+        facing: float | None = None,
+    ) -> list[Estimate]:
+        """Degrees, as in pose.csv; None or NaN is missing. It brings back whoever had left."""
+        person = self._name(person, self.scene.participants)
+        angles = [
+            a if a is not None and math.isfinite(a) else None
+            for a in (pan, tilt, gaze_pan, gaze_tilt)
+        ]
+        if confidence is not None and math.isnan(confidence):
+            confidence = None
+        if abs(angles[1] or 0) > 90 or not 0 <= (confidence or 0) <= 1:
+            raise InputError("tilt must be within 90° of level, and confidence from 0 to 1")
+        moves = position is not None or facing is not None
+        done = self.move(time, person, position, facing) if moves else self.advance(time)
+        self._poses[person].push(time, angles, confidence)
+        if angles[0] is not None and not self.scene.participants[person].present:
+            self._stays[person] = True
+        return done
+
+    def push_face(
+        self,
+        time: float,
+        person: str,
+        pan: float,
+        tilt: float = 0,
+        place: Sequence[float] | None = None,
+    ) -> list[Estimate]:
+        """A pose as the camera sees it: zero is looking into the lens, as from `foa pose`.
+
+        Args:
+            place: The head in metres forward, left and up from the camera; by default, unmoved.
+        """
+        person, mount = self._name(person, self.scene.participants), self.mount
+        seated = self.scene.participants[person]
+        position = np.array(seated.position) if place is None else mount.in_room(_point(place))
+        to_lens = aimed(angles_of(mount.rotation.inv().apply(mount.position - position)))
+        pan, tilt = angles_of((mount.rotation * to_lens).apply(unit_vectors(np.array([pan, tilt]))))
+        moved = None if place is None else position.tolist()
+        return self.push_pose(time, person, pan - seated.facing, tilt, position=moved)
+
+    def push_speech(self, time: float, speaker: str, speaking: bool = True) -> list[Estimate]:
+        """Someone, or a target such as a robot, starts or stops speaking."""
+        speaker = self._name(self.scene.voices.get(name_key(speaker), speaker), self._voices)
+        done = self.advance(time)
+        self._voices[speaker].push(time - self._start, speaking)
+        return done
+
+    def push_slide(self, time: float) -> list[Estimate]:
+        done = self.advance(time)
+        self._slide, self._slide_before = time, self._slide
+        return done
+
+    def move(
+        self, time: float, name: str, position: Sequence[float] | None, facing: float | None = None
+    ) -> list[Estimate]:
+        """Put a person's head, or a target, somewhere else."""
+        name = self._name(name, self._voices)
+        kind = "participants" if name in self.scene.participants else "targets"
+        entries = getattr(self.scene, kind)
+        if kind == "targets" and (facing is not None or entries[name].angles):
+            raise InputError(f"{name} can be moved only if it has a `position`, and has no facing")
+        changes: dict[str, Any] = (
+            {} if position is None else {"position": tuple(_point(position).tolist())}
+        )
+        changes |= {} if facing is None else {"facing": float(_point([facing] * 3)[0])}
+        done = self.advance(time)
+        moved = entries | {name: entries[name].model_copy(update=changes)}
+        self.scene, self._lines = self.scene.model_copy(update={kind: moved}), None
+        return done
+
+    def move_camera(
+        self, time: float, position: Sequence[float], facing: float, tilt: float = 0
+    ) -> list[Estimate]:
+        """For the faces that are pushed from now on."""
+        own = next(iter(self.scene.cameras.values()), None)
+        place = {"position": tuple(_point(position).tolist()), "facing": facing, "tilt": tilt}
+        camera, done = Camera.model_validate(dict(own or {}) | place), self.advance(time)
+        self.scene = self.scene.model_copy(update={"cameras": {"main": camera}})
+        return done
+
+    def set_present(self, time: float, name: str, present: bool) -> list[Estimate]:
+        """Someone or something of the scene arrives or leaves."""
+        name, done = self._name(name, self._voices), self.advance(time)
+        self._stays[name] = present
+        return done
+
+    def add(self, time: float, name: str, newcomer: Participant | Target) -> list[Estimate]:
+        """One that the scene did not declare. It compiles anew, and adaptation starts again."""
+        kind = "participants" if isinstance(newcomer, Participant) else "targets"
+        if name_key(name) in map(name_key, self.scene.candidates):
+            raise InputError(f"the name {name!r} is taken; choose another, or move that one")
+        entries = getattr(self.scene, kind) | {name: newcomer}
+        scene = self.scene.model_copy(update={kind: entries})
+        return self.advance(time) + self.restart(scene, self.model)
+
+    def restart(self, scene: Scene, model: Model | PathLike) -> list[Estimate]:
+        """Go on with another scene or model."""
+        done = self.flush()
+        self._begin(scene, model)
+        return done
+
+    def advance(self, time: float) -> list[Estimate]:
+        """Tell it the time, when there is nothing else to tell."""
+        if not math.isfinite(time):
+            raise InputError(f"the time must be a number of seconds, not {time}")
+        done: list[Estimate] = []
+        if self._origin is not None and abs(time - self._start) > _JUMP + self.model.step:
+            # One stray timestamp is refused. A second near it means that the clock has been set.
+            before, self._doubted = self._doubted, time
+            if abs(time - before) > _JUMP:
+                raise InputError(f"the time jumps from {self._start:.2f} to {time:g} s")
+            done, self._slide = self.flush(), -math.inf
+        if self._origin is None:
+            self._origin, self._count = time, 0
+            self._poses = {name: Pose() for name in self.scene.participants}
+        self._doubted = math.inf
+        while self._origin is not None and time + SLIVER >= self._start + self.model.step:
+            done += self._close(real=True)
+        return done
+
+    def flush(self) -> list[Estimate]:
+        """Finish the open frame and those that wait for the lag. The next input starts afresh."""
+        if self._origin is None:
+            return []
+        done = self._close(real=any(pose.is_open(self._start) for pose in self._poses.values()))
+        self._poses = {name: Pose() for name in self.scene.participants}
+        for _ in range(self._window.delay):
+            done += self._close(real=False)
+        self._origin = None
+        return done
+
+    @property
+    def mount(self) -> Mount:
+        if len(self.scene.cameras) != 1:
+            raise InputError("faces need one camera; give the scene `cameras`, or move the camera")
+        return Mount.of(next(iter(self.scene.cameras.values())), self.scene)
+
+    @property
+    def _start(self) -> float:
+        assert self._origin is not None
+        return self._origin + self._count * self.model.step
+
+    def _begin(self, scene: Scene, model: Model | PathLike) -> None:
+        lag, adapt, without = self._settings
+        model = _causal(model if isinstance(model, Model) else load_model(model), lag)
+        self._window = Window(scene, model, lag, adapt, without)
+        self.scene, self.model, self._slide_before = scene, model, self._slide
+        self._lines: NDArray | None = None
+        self._voices = {name: self._voices.get(name, Voice()) for name in scene.candidates[:-1]}
+
+    def _name(self, name: str, known: Collection[str]) -> str:
+        if name in known:
+            return name
+        for own in (own for own in known if name_key(own) == name_key(name)):
+            return own
+        raise InputError(f"the scene has no {name!r}; {suggest(name, known)}")
+
+    def _close(self, real: bool) -> list[Estimate]:
+        start, step, scene = self._start, self.model.step, self.scene
+        self._count += 1
+        middle = start + step / 2 + SLIVER
+        poses = np.array([pose.close(start + step) for pose in self._poses.values()])
+        speaking = [*(voice.close(step) * real for voice in self._voices.values()), 0]
+        present = [
+            self._stays.get(
+                name, one.present is None or any(a < middle <= b for a, b in one.present)
+            )
+            for entries in (scene.participants, scene.targets)
+            for name, one in entries.items()
+        ] + [True]
+        if self._lines is None:
+            self._lines = np.array(sight_lines(scene, seats_of(scene)))
+        age = middle - (self._slide if self._slide < middle else self._slide_before)
+        seen = np.where(poses[:, 4:] < DOUBTED, np.nan, poses[:, :2])
+        tag = (round(start, 6), round(start + step, 6), scene, seen, present) if real else None
+        tag, probability = self._window.push(
+            tag, start + step, poses, speaking, age, present, self._lines
+        )
+        if tag is None or probability is None:
+            return []
+        estimate = Estimate(tag[0], tag[1], tag[2], probability, tag[3], tag[4])
+        for listener in self.listeners:
+            listener(estimate)
+        return [estimate]
+
+
+def _point(values: Sequence[float]) -> NDArray:
+    point = np.array(values, float)
+    if point.shape != (3,) or not (np.abs(point) < 1e6).all():
+        raise InputError(
+            f"a position is three numbers of metres, and a facing one of degrees: {values}"
+        )
+    return point
+
+
+def _causal(model: Model, lag: float) -> Model:
+    if (
+        any(f.lookahead == math.inf for f in model.factors)
+        and model.factors == load_model().factors
+    ):
+        model = load_model("live")
+    usable = model.step * int(lag / model.step + 1e-6)
+    factors = [factor.limited(usable) for factor in model.factors]
+    for factor in (factor for factor in factors if factor.lookahead > usable + 1e-6):
+        needs = (
+            "the whole meeting"
+            if factor.lookahead == math.inf
+            else f"a lag of {factor.lookahead:g} s"
+        )
+        raise InputError(
+            f"{factor.key} needs {needs}. For live use take the preset `live` or `iohmm`, "
+            "fit one of those, or calibrate"
+        )
+    return Model(*factors, step=model.step, normalise=model.normalise, training=model.training)

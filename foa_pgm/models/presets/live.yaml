@@ -1,0 +1,3 @@
+- RecentCues: {interval: 0.2}
+- EyeGaze
+- Likelihoods
