@@ -1,10 +1,8 @@
 """AMI replay (real labels and speech, simulated pose), and its protocol."""
 
 import functools
-import multiprocessing
 import os
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +67,8 @@ def merged(comparisons: Iterable[foa.Comparison]) -> foa.Comparison:
 
 
 def in_parallel(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        return list(pool.map(work, items))
+    with foa.workers.processes() as submit:
+        return [future.result() for future in [submit(work, item) for item in items]]
 
 
 def show(title: str, table: pd.DataFrame | pd.Series) -> None:

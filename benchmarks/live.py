@@ -49,7 +49,7 @@ def accuracy() -> None:
 
 
 def updates(tracker: foa.Tracker, poses: np.ndarray, start: float = 0) -> np.ndarray:
-    """The seconds that it takes to push everyone's pose at 25 Hz, with any estimate that follows."""
+    """The seconds to push everyone's pose at 25 Hz, with any estimate that follows."""
     seconds, people = np.zeros(len(poses)), tracker.scene.people
     for frame, own in enumerate(poses.tolist()):
         began = time.perf_counter()

@@ -1,4 +1,5 @@
 from . import inference as inference
+from . import workers as workers
 from .alignment import make_meeting as make_meeting
 from .analysis.addressees import addressees as addressees
 from .analysis.comparison import Comparison as Comparison

@@ -3,6 +3,7 @@
 import json
 import math
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,8 +12,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..errors import InputError, warn
+from ..errors import FoaWarning, InputError, warn
 from ..models import Model, Observation, load_model
+from ..workers import Submit, here
 from .outcome import Outcome, summarise
 
 _ENOUGH_GROUPS, _RESAMPLES = 5, 10_000
@@ -92,6 +94,7 @@ def compare(
     groups: Sequence[str] | None = None,
     refit: bool = True,
     ablate: bool = False,
+    submit: Submit = here,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Comparison:
     """Leave one group of meetings out at a time, refit each model on the rest, and score it.
@@ -101,6 +104,7 @@ def compare(
         groups: A name for each meeting. Meetings that share any person must share a group.
         refit: False scores the models as they are, and flags any that has seen a meeting.
         ablate: Add each model without each of its factors.
+        submit: Where the folds run; see `foa.workers`.
         progress: Called with a description, the folds done, and their number.
     """
     named = dict(models) if isinstance(models, Mapping) else {n: load_model(n) for n in models}
@@ -112,22 +116,52 @@ def compare(
     if not likelihoods and not any(map(_is_labelled, meetings)):
         raise InputError(f"nothing can be scored; add labels.csv to the meetings. {notes[-1]}")
 
-    runs = []
-    for number, (name, group) in enumerate((n, g) for n in named for g in folds):
+    tasks = [(name, group) for name in named for group in folds]
+    asked = (
+        submit(
+            _fold,
+            name,
+            named[name],
+            group,
+            [m for other in folds if other != group for m in folds[other]] if refit else [],
+            folds[group],
+            name in likelihoods,
+        )
+        for name, group in tasks
+    )
+    runs, futures = [], asked if submit is here else iter(list(asked))
+    for number, (name, group) in enumerate(tasks):
         if progress:
-            progress(f"{name}, leaving out {group}", number, len(named) * len(folds))
-        model, start = named[name], time.perf_counter()
-        if refit:
-            model = model.untrained().fit([m for g in folds if g != group for m in folds[g]])
-        fit_seconds = (time.perf_counter() - start) / len(folds[group])
-        for meeting in folds[group]:
+            progress(f"{name}, leaving out {group}", number, len(tasks))
+        own, caught = next(futures).result()
+        runs += own
+        for message in caught:
+            warnings.warn(message, stacklevel=2)
+    return Comparison(runs, notes + list(_leaks(named, meetings, refit)))
+
+
+def _fold(
+    name: str,
+    model: Model,
+    group: str,
+    others: list[xr.Dataset],
+    own: list[xr.Dataset],
+    likelihood: bool,
+) -> tuple[list[Run], list]:
+    """Its warnings are returned, since it may run in another process."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FoaWarning)
+        runs, start = [], time.perf_counter()
+        model = model.untrained().fit(others) if others else model
+        fit_seconds = (time.perf_counter() - start) / len(own)
+        for meeting in own:
             start = time.perf_counter()
             focus = model.decode(meeting)
             seconds = time.perf_counter() - start, fit_seconds
             outcome = Outcome.of(focus, meeting) if _is_labelled(meeting) else None
-            held_out = model.held_out_likelihood(meeting) if name in likelihoods else (np.nan, 1)
+            held_out = model.held_out_likelihood(meeting) if likelihood else (np.nan, 1)
             runs.append(Run(name, _name(meeting), group, outcome, *seconds, held_out))
-    return Comparison(runs, notes + list(_leaks(named, meetings, refit)))
+    return runs, [one.message for one in caught]
 
 
 def _name(meeting: xr.Dataset) -> str:

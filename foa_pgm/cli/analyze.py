@@ -1,20 +1,25 @@
 """`foa analyze` and `foa track`, which share their options."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from ..errors import InputError
 from . import options
-from .console import progress_bar
+from .corpus import Show, run_each
+from .meetings import MANIFESTS
 from .results import write_results
 
 if TYPE_CHECKING:
     import xarray as xr
 
+    from ..io.manifest import Entry
+    from ..models import Model
+    from ..recordings.people import Settings
     from ..recordings.track import Tracked
 
 
@@ -29,7 +34,9 @@ def _stream(text: str) -> Any:
 def _command(decodes: bool) -> Callable[..., None]:
     def command(
         out: Annotated[Path, typer.Option("--out", "-o", help="The folder for it all.")],
-        videos: Annotated[list[Path] | None, typer.Argument(metavar="VIDEO...")] = None,
+        videos: Annotated[
+            list[Path] | None, typer.Argument(metavar="VIDEO...", help="Or a manifest.")
+        ] = None,
         model: Annotated[
             str, typer.Option("--model", "-m", help="A preset or model file.", hidden=not decodes)
         ] = "default",
@@ -59,46 +66,111 @@ def _command(decodes: bool) -> Callable[..., None]:
         slide_region: Annotated[
             str | None, _stream("The slides in the picture: X,Y,WIDTH,HEIGHT in pixels.")
         ] = None,
+        jobs: options.Jobs = None,
+        scheduler: options.Scheduler = None,
+        force: options.Force = False,
     ) -> None:
-        from ..io.folder import read_meeting
-        from ..io.media import linked
+        from ..io.manifest import Entry, read_manifest
         from ..recordings.people import Settings
-        from ..recordings.track import track
 
         loaded = options.open_model(model, None, None)
         wanted = decodes and any("pose_posterior" in one.observes for one in loaded.factors)
         settings = Settings(
             people, fov, projection, mirrored or None, rate, shared_room, detector, estimator
         )
-        meetings = _meetings(videos or [], scene, out)
+        paths, folder = [video.absolute() for video in videos or ()], out.absolute()
+        named = {"scene": scene, "speech": speech, "screen": screen}
+        given: dict[str, Any] = {kind: path.absolute() for kind, path in named.items() if path}
+        given |= {
+            "audio": [path.absolute() for path in audio or ()],
+            "posteriors": posteriors or wanted,
+        }
+        given |= {"slide_region": _region(slide_region)}
+        if len(paths) == 1 and paths[0].suffix.lower() in MANIFESTS:
+            meetings = {
+                folder / e.name: (e, [e.video] if e.video else []) for e in read_manifest(paths[0])
+            }
+        else:
+            meetings = {
+                f: (Entry(f.name), own) for f, own in _meetings(paths, scene, folder).items()
+            }
         if len(meetings) > 1 and (speech or audio or screen):
-            raise InputError("speech and slides belong to one meeting; run each video by itself")
-        for folder, paths in meetings.items():
-            with progress_bar(folder.name, 1) as show:
-                tracked = track(
-                    paths,
-                    folder,
-                    settings,
-                    scene=scene,
-                    speech=speech,
-                    audio=audio or (),
-                    screen=screen,
-                    slide_region=_region(slide_region),
-                    posteriors=posteriors or wanted,
-                    progress=show,
-                )
-                focus = None
-                if decodes:
-                    show("decoding", 1)
-                    meeting = read_meeting(folder, labels=False)
-                    focus = loaded.decode(meeting)
-                if overlay:
-                    _overlays(tracked, focus, folder, show)
-            _summarise(tracked, folder)
-            if focus is not None:
-                print(write_results(linked(focus, _videos(tracked)), folder, []))
+            raise InputError("speech and slides belong to one meeting; list them in a manifest")
+        work = {
+            place.name: _Job(
+                entry, own, place, settings, given, loaded if decodes else None, overlay, force
+            )
+            for place, (entry, own) in meetings.items()
+        }
+        run_each(dict(work), jobs, scheduler, None)
 
     return command
+
+
+class _Job(NamedTuple):
+    entry: "Entry"
+    videos: list[Path]
+    folder: Path
+    settings: "Settings"
+    given: dict[str, Any]
+    model: "Model | None"
+    overlay: bool
+    force: bool
+
+    def __call__(self, show: Show) -> str:
+        from ..io.finished import unless_finished
+
+        recipe = self._replace(model=self.model and self.model.to_dict(), force=False)  # type: ignore[arg-type]
+        return unless_finished(
+            self.folder, recipe, self._inputs, partial(self._work, show), self.force
+        )
+
+    def _options(self) -> dict[str, Any]:
+        own = {
+            kind: self.entry.files[kind] for kind in ("scene", "speech") if kind in self.entry.files
+        }
+        return self.given | own
+
+    def _inputs(self) -> list[Path]:
+        from ..io.scene_file import read_scene
+
+        given = self._options()
+        scene = given.get("scene", self.folder / "scene.yaml")
+        cameras = read_scene(scene).cameras.values() if scene.is_file() else ()
+        named = [
+            *given.values(),
+            *self.entry.files.values(),
+            self.settings.estimator,
+            self.settings.detector,
+        ]
+        kinds = ("scene", "sources", "pose", "posteriors", "likelihoods", "speech", "slides")
+        return [
+            *self.videos,
+            *given["audio"],
+            *(scene.parent / camera.video for camera in cameras),
+            *(Path(path) for path in named if isinstance(path, str | Path)),
+            *sorted(path for kind in kinds for path in self.folder.glob(f"{kind}.*")),
+        ]
+
+    def _work(self, show: Show) -> str:
+        from ..io.media import linked
+        from ..recordings.track import track
+
+        tracked = track(self.videos, self.folder, self.settings, **self._options(), progress=show)
+        lines, focus = _summary(tracked, self.folder), None
+        if self.model:
+            show("decoding", 1)
+            own = {
+                kind: path
+                for kind, path in self.entry.files.items()
+                if kind in ("slides", "sources")
+            }
+            meeting = replace(self.entry, folder=self.folder, files=own).read(labels=False)
+            focus = linked(self.model.decode(meeting), _videos(tracked))
+            lines.append(write_results(focus, self.folder, []))
+        if self.overlay:
+            _overlays(tracked, focus, self.folder, show)
+        return "\n".join(lines)
 
 
 analyze, track = _command(decodes=True), _command(decodes=False)
@@ -113,7 +185,7 @@ def _meetings(videos: list[Path], scene: Path | None, out: Path) -> dict[Path, l
     from ..io.scene_file import read_scene
 
     for video in videos:
-        if not video.is_file():
+        if not video.is_file() and len(videos) == 1:
             raise InputError(f"{video} is not a file; check the path")
     scene = scene or out / "scene.yaml"
     if len(videos) < 2 or (scene.exists() and len(read_scene(scene).cameras) > 1):
@@ -150,12 +222,14 @@ def _overlays(tracked: "Tracked", focus: "xr.Dataset | None", folder: Path, show
         write_overlay(footage, tracked.scene.candidates, focus, path, partial(show, path.name))
 
 
-def _summarise(tracked: "Tracked", folder: Path) -> None:
+def _summary(tracked: "Tracked", folder: Path) -> list[str]:
     seen = tracked.pose["pan"].notna().groupby(tracked.pose["person"], sort=False).mean()
-    print("Seen for this share of the time: " + ", ".join(f"{p} {s:.0%}" for p, s in seen.items()))
-    for voice, person in tracked.voices.items():
-        print(f"The voice {voice} is taken to be {person}, who is looked at while it speaks")
-    print(
+    return [
+        "Seen for this share of the time: " + ", ".join(f"{p} {s:.0%}" for p, s in seen.items()),
+        *(
+            f"The voice {voice} is taken to be {person}, who is looked at while it speaks"
+            for voice, person in tracked.voices.items()
+        ),
         f"Check {folder / 'people.png'}. To rename people or add what they look at, edit "
-        f"{folder / 'scene.yaml'} and run this again; nothing is tracked twice."
-    )
+        f"{folder / 'scene.yaml'} and run this again; nothing is tracked twice.",
+    ]

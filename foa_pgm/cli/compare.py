@@ -1,13 +1,17 @@
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..errors import InputError
 from . import options
 from .console import progress_bar
+from .corpus import failures, pool
 from .meetings import entries_of, open_meetings
+
+if TYPE_CHECKING:
+    from ..analysis.comparison import Comparison
 
 
 def compare(
@@ -33,35 +37,44 @@ def compare(
     ablate: Annotated[bool, typer.Option("--ablate", help="Also leave out each factor.")] = False,
     plugins: options.Plugins = None,
     scene: options.SceneFile = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Cross-validate models, and write comparison.csv, by_meeting.csv and comparison.png."""
     from ..analysis import comparison
-    from ..io.csv_file import table_text
-    from ..io.files import staged
     from ..io.manifest import groups_of
-    from ..report.comparison import plot_comparison
 
     if not models:
         raise InputError("name the models to compare, as in -m iohmm -m default")
     loaded = {name: options.open_model(name, None, plugins) for name in models}
-    meetings = open_meetings(folders, scene=scene)
-    declared = _groups([meeting.attrs["name"] for meeting in meetings], groups, group_by)
-    declared = declared or groups_of(entries_of(folders))
-    with progress_bar("Comparing", 1) as show:
-        result = comparison.compare(
-            meetings,
-            loaded,
-            groups=declared,
-            refit=refit,
-            ablate=ablate,
-            progress=lambda note, done, total: show(note, done / total),
-        )
-    print(result)
+    entries = entries_of(folders)
+    with failures(len(entries)) as failed:
+        opened = open_meetings(entries, failed, scene=scene)
+        declared = _groups([entry.name for entry, _ in opened], groups, group_by)
+        declared = declared or groups_of([entry for entry, _ in opened])
+        folds = len(loaded) * len(set(declared) if declared else opened)
+        with pool(folds, jobs, scheduler, plugins) as submit, progress_bar("Comparing", 1) as show:
+            result = comparison.compare(
+                [meeting for _, meeting in opened],
+                loaded,
+                groups=declared,
+                refit=refit,
+                ablate=ablate,
+                submit=submit,
+                progress=lambda note, done, total: show(note, done / total),
+            )
+        print(result)
+        _write(result, out)
+
+
+def _write(result: "Comparison", out: Path) -> None:
+    from ..io.csv_file import table_text
+    from ..io.files import staged
+    from ..report.comparison import plot_comparison
+
+    tables = {"comparison": result.table.reset_index(), "by_meeting": result.by_meeting}
     with staged(out) as scratch:
-        for name, table in (
-            ("comparison", result.table.reset_index()),
-            ("by_meeting", result.by_meeting),
-        ):
+        for name, table in tables.items():
             (scratch / f"{name}.csv").write_text(table_text(table.round(4)), "utf-8")
         plot_comparison(result.table).savefig(scratch / "comparison.png")
     print(f"Wrote comparison.csv, by_meeting.csv and comparison.png in {out}")

@@ -1,13 +1,18 @@
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from ..errors import InputError, warn
 from . import options
-from .console import progress_bar
-from .meetings import open_meetings
+from .corpus import Show, run_each
+from .meetings import entries_of, out_folders
 from .results import write_results
+
+if TYPE_CHECKING:
+    from ..io.manifest import Entry
+    from ..models import Model
 
 
 def decode(
@@ -19,6 +24,10 @@ def decode(
     per_frame: Annotated[
         bool, typer.Option("--per-frame", help="Each frame's most probable target, not Viterbi.")
     ] = False,
+    method: Annotated[
+        Literal["auto", "exact", "approximate"],
+        typer.Option(help="Of inference; auto is exact up to 20,000 joint states."),
+    ] = "auto",
     video: options.VideoFile = None,
     video_offset: options.VideoOffset = 0,
     without: options.Without = None,
@@ -32,9 +41,12 @@ def decode(
     labels: options.LabelsFile = None,
     sources: options.SourcesFile = None,
     settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    force: options.Force = False,
 ) -> None:
     """Decode meetings into focus.csv, report.html and more (in OUT/NAME for several)."""
-    from ..io.media import Recording, linked
+    from ..io.media import Recording
 
     if video and not video.is_file():
         raise InputError(f"{video} is not a file; check the path")
@@ -51,21 +63,40 @@ def decode(
         slides=slides,
         labels=labels if clamp else False,
     )
-    meetings = open_meetings(folders, **files)
-    names = [meeting.attrs["name"] for meeting in meetings]
-    for name in {name for name in names if names.count(name) > 1}:
-        raise InputError(f"two meetings are called {name}; rename one, or decode them separately")
-    loaded = options.open_model(model, without, plugins)
-    with progress_bar("Decoding", len(meetings) if len(meetings) > 1 else None) as show:
-        for done, (name, meeting) in enumerate(zip(names, meetings)):
-            show(name, done)
-            focus = loaded.decode(
-                meeting,
-                adapt=adapt,
-                clamp=clamp,
-                per_frame=per_frame,
-                progress=lambda step, _, name=name: show(f"{name}: adapting, iteration {step}"),  # type: ignore[misc]
-            )
-            folder = out / name if len(meetings) > 1 else out
-            focus = linked(focus, [Recording(video, video_offset)] if video else [])
-            print(write_results(focus, folder, meeting.encoding["inputs"]))
+    entries, loaded = entries_of(folders, **files), options.open_model(model, without, plugins)
+    how = {"adapt": adapt, "clamp": clamp, "per_frame": per_frame, "method": method}
+    videos = [Recording(video.absolute(), video_offset)] if video else []
+    code = [path.absolute() for path in plugins or ()]
+    work = {
+        entry.name: partial(_decode, entry, files, loaded, how, videos, code, folder, force)
+        for entry, folder in zip(entries, out_folders(entries, out, folders))
+    }
+    run_each(dict(work), jobs, scheduler, plugins)
+
+
+def _decode(
+    entry: "Entry",
+    files: dict[str, Any],
+    model: "Model",
+    how: dict[str, Any],
+    videos: list,
+    code: list[Path],
+    folder: Path,
+    force: bool,
+    show: Show,
+) -> str:
+    from ..io.finished import unless_finished
+    from ..io.media import linked
+
+    def work() -> str:
+        show("reading", 0)
+        meeting = linked(entry.read(**files), videos)
+        show("decoding", 0.2)
+        focus = model.decode(
+            meeting, **how, progress=lambda n, _: show(f"adapting, iteration {n}", 0.4)
+        )
+        show("writing", 0.8)
+        return write_results(focus, folder, [path.resolve() for path in entry.inputs(**files)])
+
+    recipe = entry, files, model.to_dict(), how, videos
+    return unless_finished(folder, recipe, lambda: entry.inputs(**files) + code, work, force)

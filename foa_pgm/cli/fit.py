@@ -6,7 +6,8 @@ import typer
 from ..errors import InputError
 from . import options
 from .console import progress_bar
-from .meetings import open_meetings
+from .corpus import failures, pool
+from .meetings import entries_of, open_meetings
 
 
 def fit(
@@ -32,6 +33,8 @@ def fit(
     labels: options.LabelsFile = None,
     sources: options.SourcesFile = None,
     settings: options.Settings = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a model's parameters from meetings with no, some or all labels."""
     from ..models import load_model, save_model
@@ -55,14 +58,20 @@ def fit(
         slides=slides,
         labels=False if ignore_labels else labels,
     )
-    meetings = open_meetings(folders, **files)
-    with progress_bar("Fitting") as show:
-        fitted = start.fit(
-            meetings,
-            freeze=freeze or (),
-            iterations=iterations,
-            progress=lambda step, value: show(f"iteration {step}, objective {value:.1f}"),
-        )
-    save_model(fitted, out)
-    labelled = sum("label" in meeting for meeting in meetings)
-    print(f"{fitted}\n{labelled} of {len(meetings)} meetings had labels. Wrote {out}")
+    entries = entries_of(folders, **files)
+    with failures(len(entries)) as failed:
+        meetings = [meeting for _, meeting in open_meetings(entries, failed, **files)]
+        with (
+            pool(len(meetings), jobs, scheduler, plugins, share=True) as submit,
+            progress_bar("Fitting") as show,
+        ):
+            fitted = start.fit(
+                meetings,
+                freeze=freeze or (),
+                iterations=iterations,
+                submit=submit,
+                progress=lambda step, value: show(f"iteration {step}, objective {value:.1f}"),
+            )
+        save_model(fitted, out)
+        labelled = sum("label" in meeting for meeting in meetings)
+        print(f"{fitted}\n{labelled} of {len(meetings)} meetings had labels. Wrote {out}")

@@ -1,6 +1,6 @@
 """From MEETING... arguments to meetings, and to their focus."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
     from ..io.manifest import Entry
 
+MANIFESTS = (".csv", ".tsv", ".txt")
+
 
 def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
     """The meetings that folders and manifests name. `files` are the options that name others."""
@@ -22,14 +24,14 @@ def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
             raise InputError("name a meeting folder, or give --scene and --pose")
         return [Entry("")]
     entries = []
-    for path in paths:
+    for path in map(Path.absolute, paths):
         if path.is_dir():
             inside = sorted(one.parent for one in path.glob("*/focus.nc"))
             is_corpus = inside and not any(path.glob("scene.y*ml")) and not result_in(path)
             entries += [Entry(one.resolve().name, one) for one in (inside if is_corpus else [path])]
         elif path.suffix == ".nc":
             entries.append(Entry(path.resolve().parent.name, path))
-        elif path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        elif path.suffix.lower() in MANIFESTS:
             entries += read_manifest(path)
         else:
             raise InputError(f"{path} is not a folder; name one that holds scene.yaml and pose.csv")
@@ -39,14 +41,30 @@ def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
     return entries
 
 
-def open_meetings(paths: list[Path] | None, **files: Any) -> list["xr.Dataset"]:
-    """Every meeting is read before any is worked on, so that a bad file stops the run early."""
-    entries, meetings = entries_of(paths, **files), []
+def open_meetings(
+    entries: list["Entry"], failed: Callable[[str, object], None], **files: Any
+) -> list[tuple["Entry", "xr.Dataset"]]:
+    """The meetings that can be read. `failed` is told of the rest."""
+    meetings = []
     with progress_bar("Reading", len(entries)) as show:
         for done, entry in enumerate(entries):
             show(entry.name, done)
-            meetings.append(entry.read(**files))
+            try:
+                meetings.append((entry, entry.read(**files)))
+            except InputError as error:
+                failed(entry.name, error)
     return meetings
+
+
+def out_folders(entries: list["Entry"], out: Path, paths: list[Path] | None) -> list[Path]:
+    """OUT itself for a single meeting; OUT/NAME for several, or for a manifest's."""
+    names = [entry.name for entry in entries]
+    for name in {name for name in names if names.count(name) > 1}:
+        raise InputError(f"two meetings are called {name}; rename one, or run them separately")
+    is_corpus = len(entries) > 1 or any(
+        path.suffix.lower() in MANIFESTS and path.is_file() for path in paths or ()
+    )
+    return [out.absolute() / name if is_corpus else out.absolute() for name in names]
 
 
 def result_in(path: Path | None) -> Path | None:

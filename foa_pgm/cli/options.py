@@ -37,6 +37,27 @@ OtherModel = Annotated[
 ]
 VideoFile = Annotated[Path | None, typer.Option(help="A video to link to, if not the scene's.")]
 VideoOffset = Annotated[float, typer.Option(help="The meeting's time at that video's start.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(
+        "--jobs",
+        "-j",
+        min=1,
+        help="Meetings at once; by default, one for each core.",
+        rich_help_panel="Many meetings",
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        help="A Dask scheduler's address, whose workers see the same files.",
+        rich_help_panel="Many meetings",
+    ),
+]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Redo finished meetings too.", rich_help_panel="Many meetings"),
+]
 TableFile = Annotated[
     Path | None, typer.Option("--out", "-o", help="A CSV file; by default, printed.")
 ]
@@ -107,8 +128,11 @@ def files(
     """The options that name and describe files, as `read_meeting` takes them."""
     if not all("=" in setting for setting in settings or ()):
         raise InputError("give --set as KIND.KEY=VALUE, such as speech.offset=1.5")
-    poses: Any = pose or None
+    poses: Any = [Path(one).absolute() for one in pose] if pose else None
     if pose and all("=" in one and not Path(one).exists() for one in pose):
-        poses = dict(one.split("=", 1) for one in pose)
+        poses = {who: Path(path).absolute() for who, path in (one.split("=", 1) for one in pose)}
     pairs = dict(setting.split("=", 1) for setting in settings or ())
-    return {"scene": scene, "pose": poses, "sources": sources, "settings": pairs} | others
+    paths = {"scene": scene, "sources": sources} | others
+    # A worker may have another working folder.
+    paths = {kind: path and path.absolute() for kind, path in paths.items()}
+    return paths | {"pose": poses, "settings": pairs}

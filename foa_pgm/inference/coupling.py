@@ -30,7 +30,7 @@ class Coupling(NamedTuple):
 
 
 def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
-    """(K, M): the log of the expected potential if a person took a slot, given others' `beliefs`."""
+    """(K, M): the log expected potential if a person took a slot, given others' `beliefs`."""
     people, slots = beliefs.shape
     targets, by_size = coupling.targets, coupling.by_size[code]
     crowd = jnp.zeros(people * slots + 1).at[targets].add(beliefs * (targets >= 0))
@@ -69,7 +69,7 @@ def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
 
 
 def at_least_one(chances: Any, compatible: Any) -> Any:
-    """P(any of the events on the first axis). They are independent if `compatible`, else disjoint."""
+    """P(any event on the first axis). They are independent if `compatible`, else disjoint."""
     total = chances[0]
     for chance in chances[1:]:
         total = total + chance - total * chance * compatible
@@ -107,7 +107,7 @@ def messages(
 
 
 def given_others(path: Array, coupling: Coupling, joint_code: Array) -> Array:
-    """(T, K, M): the joint log-potential if each person took each slot, the others keeping `path`."""
+    """(T, K, M): the joint log-potential if a person took a slot, the others keeping `path`."""
     people = jnp.arange(path.shape[1])
 
     def frame(slots: Array, code: Array) -> Array:

@@ -81,7 +81,6 @@ def read_meeting(
     videos = [Recording(home / one.video, one.offset) for one in scene.cameras.values()]
     videos += [Recording(s.video, s.offset) for s in found.get("pose", ()) if s.video]
     meeting = make_meeting(scene, name=name, **tables).assign_attrs(sources=json.dumps(hashes))
-    meeting.encoding["inputs"] = [path.resolve() for path in files.values()]
     return linked(meeting, [video for video in videos if video.path.is_file()])
 
 
@@ -110,6 +109,17 @@ def find_sources(
         if own:
             found[kind] = own
     return found
+
+
+def input_files(
+    folder: Path | None, scene: Any = None, sources: Any = None, settings: Any = None, **given: Any
+) -> list[Path]:
+    """Every file that `read_meeting` would read."""
+    found = find_sources(folder, {kind: given.get(kind) for kind in KINDS}, sources, settings or {})
+    declarations = scene or _find(folder, "scene"), sources or _find(folder, "sources")
+    return [Path(path) for path in declarations if path] + [
+        s.path for own in found.values() for s in own
+    ]
 
 
 def _named(named: Any, declared: list[Source]) -> list[Source]:

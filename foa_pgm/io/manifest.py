@@ -12,7 +12,7 @@ from ..scene import named_in
 from ..tables import refuse, with_columns
 from .csv_file import column_key, find_header, read_table
 from .files import PathLike
-from .folder import read_meeting
+from .folder import input_files, read_meeting
 from .sources import KINDS
 
 _FILES = ("scene", "sources", *KINDS)
@@ -40,11 +40,16 @@ class Entry:
 
     def read(self, **files: Any) -> xr.Dataset:
         """The meeting. Keywords other than None replace the entry's own."""
-        settings = self.settings | (files.pop("settings", None) or {})
-        files = self.files | {kind: given for kind, given in files.items() if given is not None}
         return self.described(
-            read_meeting(self.folder, name=self.name or None, settings=settings, **files)
+            read_meeting(self.folder, name=self.name or None, **self._with(files))
         )
+
+    def inputs(self, **files: Any) -> list[Path]:
+        return input_files(self.folder, **self._with(files))
+
+    def _with(self, files: dict[str, Any]) -> dict[str, Any]:
+        given = {kind: path for kind, path in files.items() if path is not None}
+        return self.files | given | {"settings": self.settings | given.get("settings", {})}
 
     def described(self, meeting: xr.Dataset) -> xr.Dataset:
         """A meeting or a focus, with the ids and conditions that its tables will carry."""

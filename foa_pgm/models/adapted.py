@@ -8,7 +8,7 @@ from .. import inference
 from ..errors import InputError, warn
 from ..focus import make_focus, name_targets
 from . import potentials
-from .objective import Objective
+from .term import Term
 
 
 class Adapted:
@@ -20,15 +20,15 @@ class Adapted:
         local: The same by name, such as `HeadPose_offset`.
     """
 
-    def __init__(self, objective: Objective, vector: NDArray, provenance: dict) -> None:
-        (self._bound,), self._provenance = objective.meetings, provenance
-        self.deviations, self._parts = vector, objective.parts(vector)
+    def __init__(self, term: Term, vectors: list[NDArray], provenance: dict) -> None:
+        self._bound, self._provenance = term.meeting, provenance
+        self.deviations, self._parts = vectors, list(zip(term.parts, vectors))
         with self._bound.explaining():
-            self.graph, self._log_z = objective.graph(vector, 0)
+            self.graph, self._log_z = term.graph(vectors)
         self.local = xr.Dataset()
         for part, own in self._parts:
-            (local,) = part.unravel(own).local
-            for factor in part.active[0]:
+            local = part.unravel(own).local
+            for factor in part.active:
                 for name, spec in factor.adapts().items():
                     coords = {dim: self._bound.frames[dim].values for dim in spec.dims}
                     values = xr.DataArray(spec.spread * local[factor.key][name], coords, spec.dims)
@@ -60,7 +60,7 @@ class Adapted:
     def filter(self) -> xr.Dataset:
         """Probabilities given only the frames so far, and the most probable target of each."""
         priors, vector = self._parts[1]
-        leaving = np.asarray(priors.potentials(vector, 0, potentials.leaving))
+        leaving = np.asarray(priors.potentials(vector, potentials.leaving))
         with self._bound.explaining():
             if self.exact_graph.joint is not None:
                 result = inference.filtered(*self.graph, leaving=leaving)

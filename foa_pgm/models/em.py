@@ -47,8 +47,7 @@ def run_em(
     objective: Objective, iterations: int, tolerance: float, progress: Progress | None = None
 ) -> tuple[NDArray, Convergence]:
     """Iterate until the objective gains less than `tolerance` for each minute of each person."""
-    minutes = sum(m.length * m.room.step * len(m.room.own) for m in objective.meetings) / 60
-    vector = objective.start
+    minutes, vector = objective.minutes, objective.start
     value, counts = objective.expect(vector)
     history, stride = [value], 1.0
     status: Status = "capped"

@@ -123,6 +123,12 @@ class Factor(BaseModel):
         local = {name: self.adapts()[name].spread * value for name, value in local.items()}
         return self.model_copy(update=values | {"local": local})
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        # A plugin's class cannot be imported, but a worker that has run the plugin knows its name.
+        if type(self).__module__ == "<run_path>":
+            return _by_name, (type(self).__name__, dict(self))
+        return super().__reduce_ex__(protocol)
+
     @model_validator(mode="before")
     @classmethod
     def _complete_roles(cls, given: Any) -> Any:
@@ -158,6 +164,10 @@ class Factor(BaseModel):
             cls.log_potential, "__isabstractmethod__", False
         ):
             REGISTRY[cls.__name__] = cls
+
+
+def _by_name(name: str, fields: dict[str, Any]) -> Factor:
+    return REGISTRY[name](**fields)
 
 
 class Observation(Factor):

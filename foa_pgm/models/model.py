@@ -12,11 +12,13 @@ from .. import focus
 from ..errors import InputError, suggest, warn
 from ..meeting import resample, time_coords
 from ..tables import ANGLES
+from ..workers import Submit, here
 from .adapted import Adapted
 from .bound import Bound, Method
 from .em import Convergence, Progress, run_em
 from .factor import Factor, Joint
 from .objective import Objective
+from .term import Term
 
 Normalise = Literal["step", "graph"]
 MODEL_VERSION = 1
@@ -114,6 +116,7 @@ class Model:
         iterations: int = 100,
         tolerance: float = 0.01,
         method: Method = "auto",
+        submit: Submit = here,
         progress: Progress | None = None,
     ) -> "Model":
         """A new model, learned by EM from this one's values and whatever labels there are.
@@ -121,6 +124,7 @@ class Model:
         Args:
             freeze: Factors ("Dwell") or parameters ("HeadPose.share") to keep as they are.
             tolerance: The gain in the objective, for each minute of each person, that ends it.
+            submit: Where each meeting's share of EM runs; see `foa.workers`.
             progress: Called with the iteration and the objective.
         """
         meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
@@ -135,18 +139,14 @@ class Model:
                 factors[index] = factor.learn([one for one in frames if factor.applies_to(one)])
                 if factors[index] is factor:
                     warn(f"{factor.key} learns only from labels, and found none that it can use")
-        bound = [self._bind(factors, one, method) for one in frames]
-        if method == "auto" and any(one.approximate for one in bound):
-            bound = [
-                b if b.approximate else self._bind(factors, b.frames, "approximate") for b in bound
-            ]
-        clamps = [b.clamp(b.frames["label"]) if "label" in b.frames else 0.0 for b in bound]
-        objective = Objective(factors, free, bound, clamps)
+        unfitted = self._with(factors, None)
+        terms = [submit(unfitted._term, one, free, True, method) for one in frames]
+        objective = Objective(terms, submit)
         vector, ending = run_em(objective, iterations, tolerance, progress)
         if not ending.converged:
             warn(f"fitting did not converge: {ending}")
 
-        fitted = {f.key: f for part, own in objective.parts(vector) for f in part.fitted(own)}
+        fitted = {factor.key: factor for factor in objective.fitted(vector)}
         before = self.training
         training = Training(
             **dict(ending),
@@ -176,27 +176,21 @@ class Model:
         if clamp and "label" not in meeting:
             raise InputError(f"{meeting.attrs.get('name')} has no labels to clamp; add labels.csv")
         frames = frames.assign(clamped=frames["label"]) if clamp else frames
-        bound = self._bind(self.factors, frames, method)
+        term = self._term(frames, set(), clamp, method)
+        bound = term.meeting
         if self.training and (new := sorted(set(bound.room.roles) - set(self.training.roles))):
             warn(
                 f"{bound.name}: the model was not trained on the role {', '.join(new)}, "
                 "which takes the values of `object`"
             )
 
-        def objective_of(one: Bound) -> Objective:
-            held = one.clamp(one.frames["label"]) if clamp else 0.0
-            return Objective(self.factors, set(), [one], [held])
-
-        objective = objective_of(bound)
-        vector, status = objective.start, "no EM"
-        if iterations and any(factor.adapts() for factor in bound.factors):
+        vectors, status = [np.zeros(part.size) for part in term.parts], "no EM"
+        if iterations and any(map(len, vectors)):
             part = _excerpts(frames, self.step)
-            fitted = (
-                objective
-                if part is frames
-                else objective_of(self._bind(self.factors, part, method))
-            )
-            vector, ending = run_em(fitted, iterations, tolerance, progress)
+            fitted = term if part is frames else self._term(part, set(), clamp, method)
+            objective = Objective([fitted])
+            vector, ending = run_em(objective, iterations, tolerance, progress)
+            vectors = objective.of_meeting(vector, 0)
             status = str(ending)
             if not ending.converged:
                 warn(f"{bound.name}: adaptation did not converge: {ending}")
@@ -207,7 +201,7 @@ class Model:
             "clamped": int(clamp),
             "foa_pgm": version("foa_pgm"),
         }
-        return Adapted(objective, vector, provenance)
+        return Adapted(term, vectors, provenance)
 
     def decode(
         self,
@@ -263,17 +257,16 @@ class Model:
         frames = resample(meeting, self.step)
         half = max(1, frames.sizes["time"] // 2)
         first = self.adapt(frames.isel(time=slice(half)))
-        whole = Objective(self.factors, set(), [self._bind(self.factors, frames)], [0.0])
+        whole = self._term(frames, set(), False, "auto")
         gain = Adapted(whole, first.deviations, {}).log_likelihood() - first.log_likelihood()
         return gain, (frames.sizes["time"] - half) * self.step * frames.sizes["person"]
 
     def _with(self, factors: Sequence[Factor], training: Training | None) -> "Model":
         return Model(*factors, step=self.step, normalise=self.normalise, training=training)
 
-    def _bind(
-        self, factors: Sequence[Factor], frames: xr.Dataset, method: Method = "auto"
-    ) -> Bound:
-        return Bound(factors, frames, self.step, self.normalise == "step", method)
+    def _term(self, frames: xr.Dataset, free: set[str], clamp: bool, method: Method) -> Term:
+        bound = Bound(self.factors, frames, self.step, self.normalise == "step", method)
+        return Term(self.factors, free, bound, clamp)
 
     def _free(self, freeze: Iterable[str]) -> set[str]:
         free = [

@@ -102,7 +102,6 @@ def test_several_meetings_and_files_elsewhere(run, simulation, folder, tmp_path)
         ("scene.yaml", "[0.693, 0.4, 1.2]", "[0, -0.8, 1.2]", "P1 and P2 are on one spot"),
         ("pose.csv", None, "", "pose.csv is empty"),
         ("pose.csv", None, "time,person,pan\n", "pose.csv has no rows"),
-        ("scene.yaml", None, "layout: {shape: round_table, people: 12}", "--without SharedFocus"),
     ],
 )
 def test_bad_input_gets_one_message_and_spares_outputs(run, folder, file, old, new, message):

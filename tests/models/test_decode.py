@@ -125,10 +125,10 @@ def test_an_untrained_role_is_reported_and_treated_as_an_object(meeting):
     assert focus.probability.equals(model.decode(as_role("object")).probability)
 
 
-def test_a_large_group_is_refused_jointly_but_decodes_separately():
+def test_a_large_group_is_refused_exactly_but_decodes_separately():
     scene = foa.Scene(layout={"shape": "round_table", "people": 14})
     separate = foa.load_model("iohmm").without("SharedFocus")
     meeting = foa.simulate(scene, 10, model=separate).meeting()
     with pytest.raises(foa.InputError, match=r"GiB.*--without SharedFocus"):
-        foa.load_model("iohmm").decode(meeting)
+        foa.load_model("iohmm").decode(meeting, method="exact")
     assert separate.decode(meeting).method == "independent chains"

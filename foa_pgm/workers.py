@@ -1,0 +1,65 @@
+"""Where work runs: here, on the local cores, or on a Dask cluster."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from .errors import InputError, require
+
+# Calls a function, perhaps elsewhere, and gives something with a `result()`. Given as an argument,
+# that stands for its result, which can then stay where it was made.
+Submit = Callable[..., Any]
+
+
+def here(function: Callable, *arguments: Any) -> Future:
+    done: Future = Future()
+    done.set_result(_call(function, *arguments))
+    return done
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def threads(count: int | None = None) -> Iterator[Submit]:
+    """For work that shares its data, and is mostly compiled code."""
+    pool = ThreadPoolExecutor(count or cores())
+    try:
+        yield partial(pool.submit, _call)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def processes(
+    count: int | None = None, prepare: Callable[[], Any] | None = None
+) -> Iterator[Submit]:
+    """For whole meetings or folds. Each process first calls `prepare`."""
+    pool = ProcessPoolExecutor(count or cores(), multiprocessing.get_context("spawn"), prepare)
+    try:
+        yield pool.submit
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def cluster(address: str, prepare: Callable[[], Any] | None = None) -> Iterator[Submit]:
+    """A Dask scheduler's workers. What a lost one held is computed again."""
+    distributed = require("distributed", "dask")
+    try:
+        client = distributed.Client(address, set_as_default=False, timeout=15)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
+    with client:
+        if prepare:
+            client.register_worker_callbacks(prepare)
+        yield partial(client.submit, pure=False)
+
+
+def _call(function: Callable, *arguments: Any) -> Any:
+    return function(*(one.result() if isinstance(one, Future) else one for one in arguments))

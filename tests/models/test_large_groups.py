@@ -1,0 +1,57 @@
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import foa_pgm as foa
+from foa_pgm.inference.coupling import Coupling, given_others, messages
+from foa_pgm.models.room import group_sizes
+
+
+class Mutual(foa.Pairwise):
+    def log_potential(self, x, room):
+        at = jnp.eye(len(room.roles))[room.own]
+        return 0.3 * at[None, :, :, None] * at[:, None, None, :]
+
+
+def test_given_sure_beliefs_the_messages_are_the_tables_entries():
+    random, targets = np.random.default_rng(0), np.tile([0, 1, 2, -1], (5, 1))
+    coupling = Coupling(targets, random.normal(size=(1, 5)))
+    table = coupling.by_size[0][group_sizes(targets, np.ones_like(targets), np) - 1]
+    path, codes = random.integers(4, size=(40, 5)), np.zeros(40, int)
+    expected = [[table[(*own[:k], slice(None), *own[k + 1 :])] for k in range(5)] for own in path]
+    said = messages(np.eye(4)[path], np.zeros((1, 5, 4, 4)), coupling, (codes, codes))
+    np.testing.assert_allclose(said, expected, atol=1e-5)
+    np.testing.assert_allclose(given_others(path, jax_arrays(coupling), codes), expected, atol=1e-5)
+
+
+def jax_arrays(coupling):
+    return Coupling(*map(jnp.asarray, coupling[:2]))
+
+
+@pytest.mark.parametrize("normalise", ["step", "graph"])
+def test_it_agrees_with_exact_inference(meeting, truth, normalise):
+    model = foa.Model(*truth.factors, Mutual(), normalise=normalise).replace("HeadPose", interval=1)
+    exact, near = (model.decode(meeting, adapt=False, method=m) for m in ("exact", "approximate"))
+    alone = model.without("SharedFocus", "Mutual").decode(meeting, adapt=False)
+    errors = [float(abs(one.probability - exact.probability).mean()) for one in (near, alone)]
+    assert near.method == "belief propagation" and errors[0] < errors[1] / 3
+    assert (near.target == exact.target).mean() > 0.97
+
+
+def test_fitting_agrees_with_exact_inference(scene, truth):
+    meeting = foa.simulate(scene, 800, seed=4, model=truth).meeting()
+    start = foa.Model(truth["HeadPose"], foa.Dwell(seconds=4), foa.SharedFocus(frequency=(1, 1, 1)))
+    exact, near = (
+        start.fit(meeting, freeze="HeadPose", method=m) for m in ("exact", "approximate")
+    )
+    assert near["Dwell"].seconds == pytest.approx(exact["Dwell"].seconds, rel=0.15)
+    shares = [np.array(one["SharedFocus"].frequency) for one in (exact, near)]
+    np.testing.assert_allclose(*(one / one.sum() for one in shares), atol=0.06)
+
+
+def test_a_large_group_switches_by_itself(truth):
+    scene = foa.Scene(layout={"shape": "round_table", "people": 9})
+    meeting = foa.simulate(scene, 40, model=truth.without("SharedFocus")).meeting()
+    focus = truth.decode(meeting)
+    assert focus.method == "belief propagation" and foa.score(focus, meeting).accuracy > 0.5
+    np.testing.assert_allclose(focus.probability.sum("candidate"), 1, atol=1e-4)
