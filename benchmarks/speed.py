@@ -1,106 +1,116 @@
-"""Joint Viterbi and marginals beside hmmlearn, dynamax and pomegranate, in one run.
+"""Inference beside hmmlearn, dynamax and pomegranate, in one run, with the answers checked.
 
-Four people with six targets each and a joint factor make 1,296 states. The peers get the dense
-transition matrix, which is all that they accept, and fewer frames, as their cost is linear. Their
-inputs are built outside the clock; our time includes everything from NumPy arrays in to out.
+The peers get the dense joint transition matrix, which is all that they accept, and fewer frames, as
+their cost is linear. Our time includes everything from NumPy arrays in to out.
 """
 
-import time
-from collections.abc import Callable
-from functools import reduce
-from typing import Any
+import sys
+from functools import partial, reduce
 
-import jax
+import ami
 import numpy as np
-import torch
-from dynamax.hidden_markov_model import hmm_posterior_mode, hmm_smoother
-from hmmlearn.base import BaseHMM
-from pomegranate.distributions import Normal
-from pomegranate.hmm import DenseHMM
+import pandas as pd
+from peers import gaussian_calls, inference_calls, timed
 
 from foa_pgm import inference
 
-PEOPLE, SLOTS, FRAMES, PEER_FRAMES = 4, 6, 33_000, 400
-STATES = np.array(list(np.ndindex((SLOTS,) * PEOPLE)))
+FRAMES, PEER_CELLS, SLOW_PEER_FRAMES = 33_000, 400 * 1296**2, 3000
+SIZES = [(6,) * 4, (10,) * 2, (7,) * 3, (7, 4, 9, 3), (5,) * 5, (3,) * 6]
 
 
-class Scored(BaseHMM):
-    def _compute_log_likelihood(self, scores: np.ndarray) -> np.ndarray:
-        return scores
-
-
-def workload() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def workload(sizes: tuple[int, ...], frames: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sticky but otherwise arbitrary matrices, and noisy evidence for looks of 2 s at 25 Hz."""
-    random = np.random.default_rng(0)
-    looks = random.integers(SLOTS, size=(FRAMES // 50, PEOPLE)).repeat(50, axis=0)
-    unary = random.normal(size=(FRAMES, PEOPLE, SLOTS)) + np.eye(SLOTS)[looks]
-    moves = 0.95 * np.eye(SLOTS) + 0.05 * random.dirichlet(np.ones(SLOTS), (PEOPLE, SLOTS))
-    return unary, np.log(moves), 0.3 * random.normal(size=(SLOTS,) * PEOPLE)
+    random, people, slots = np.random.default_rng(0), len(sizes), max(sizes)
+    looks = random.integers(sizes, size=(frames // 50, people)).repeat(50, axis=0)
+    unary = random.normal(size=(frames, people, slots)) + np.eye(slots)[looks]
+    transition = np.full((people, slots, slots), -np.inf)
+    for person, size in enumerate(sizes):
+        moves = 0.95 * np.eye(size) + 0.05 * random.dirichlet(np.ones(size), size)
+        transition[person, :size, :size], unary[:, person, size:] = np.log(moves), -np.inf
+    return unary, transition, 0.3 * random.normal(size=(slots,) * people)
 
 
-def peers(unary: np.ndarray, transition: np.ndarray, joint: np.ndarray) -> dict[str, dict]:
-    """For each task, each peer's call. It gives joint states, or their probabilities."""
-    emission = unary[:, np.arange(PEOPLE), STATES].sum(-1) + joint.ravel()
-    matrix, start = reduce(np.kron, np.exp(transition)), np.full(len(STATES), 1 / len(STATES))
-
-    learn = Scored(len(STATES), implementation="scaling")
-    learn.startprob_, learn.transmat_ = start, matrix
-    arrays = jax.device_put((start, matrix, emission))
-    # Asking for one field lets XLA drop the pair marginals, which we do not compute here either.
-    smoother = jax.jit(lambda *a: hmm_smoother(*a).smoothed_probs)
-    edges, ends = matrix.astype(np.float32), start.astype(np.float32)
-    normals = [Normal([0.0], [1.0], covariance_type="diag") for _ in STATES]
-    dense = DenseHMM(normals, edges=edges, starts=ends, ends=ends, check_data=False)
-    scores = torch.tensor(emission[None], dtype=torch.float32)
-
-    def pomegranate_marginals() -> torch.Tensor:
-        return (dense.forward(emissions=scores) + dense.backward(emissions=scores))[0].softmax(-1)
-
-    return {
-        "Viterbi": {
-            "hmmlearn": lambda: learn.predict(emission),
-            "dynamax": lambda: hmm_posterior_mode(*arrays),
-            "pomegranate": lambda: dense.viterbi(emissions=scores)[0],
-        },
-        "marginals": {
-            "hmmlearn": lambda: learn.predict_proba(emission),
-            "dynamax": lambda: smoother(*arrays),
-            "pomegranate": pomegranate_marginals,
-        },
-    }
+def em_iteration(*graph: np.ndarray) -> np.ndarray:
+    """New transition matrices. The peers are timed on their E-step alone."""
+    counts = inference.expectations(*graph).transition
+    return counts / counts.sum(-1, keepdims=True).clip(1e-30)
 
 
-def timed(call: Callable[[], Any], repeats: int = 5) -> tuple[np.ndarray, float, float]:
-    """The result, the seconds of the first call, and the median seconds of later ones."""
-    seconds = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        result = np.asarray(call())
-        seconds.append(time.perf_counter() - start)
-    return result, seconds[0], float(np.median(seconds[1:]))
+OURS = {
+    "Viterbi": lambda *graph: inference.viterbi(*graph).path,
+    "marginals": lambda *graph: inference.marginals(*graph).probs,
+    "EM": em_iteration,
+}
 
 
-def main() -> None:
-    unary, transition, joint = workload()
-    short = unary[:PEER_FRAMES], transition, joint
-    ours = {
-        "Viterbi": lambda *graph: inference.viterbi(*graph).path,
-        "marginals": lambda *graph: inference.marginals(*graph).probs,
-    }
-    for task, calls in peers(*short).items():
-        _, first, seconds = timed(lambda task=task: ours[task](unary, transition, joint))
-        print(f"{task}: foa_pgm {seconds / FRAMES * 1e6:.1f} µs a frame; first call {first:.2f} s")
-        expected = ours[task](*short)
+def check(task: str, theirs: np.ndarray, graph: tuple, states: np.ndarray) -> None:
+    own = np.eye(graph[0].shape[2])[states]
+    if task == "Viterbi":
+        best = inference.viterbi(*graph).score  # Long float32 paths may differ in a near tie.
+        np.testing.assert_allclose(inference.score(states[theirs], *graph), best, rtol=1e-5)
+    elif task == "marginals":
+        assert np.abs(np.tensordot(theirs, own, 1) - OURS[task](*graph)).mean() < 1e-3
+    else:
+        moves = np.einsum("aki,ab,bkj->kij", own, theirs, own, optimize=True)
+        np.testing.assert_allclose(
+            moves / moves.sum(-1, keepdims=True).clip(1e-30), OURS[task](*graph), atol=5e-3
+        )
+
+
+def joint(sizes: tuple[int, ...]) -> pd.DataFrame:
+    unary, transition, table = graph = workload(sizes, FRAMES)
+    states = np.array(list(np.ndindex(sizes)))
+    short = unary[: min(SLOW_PEER_FRAMES, PEER_CELLS // len(states) ** 2)]
+    emission = short[:, np.arange(len(sizes)), states].sum(-1) + table[tuple(states.T)]
+    matrix = reduce(np.kron, [np.exp(own[:n, :n]) for own, n in zip(transition, sizes)])
+    rows = {}
+    for task, calls in inference_calls(emission, matrix).items():
+        _, first, ours = timed(partial(OURS[task], *graph), 2)
+        rows[task] = {"µs a frame": 1e6 * ours / FRAMES, "first call": first}
         for name, call in calls.items():
-            result, _, theirs = timed(call)
-            if task == "Viterbi":
-                np.testing.assert_array_equal(STATES[result], expected, err_msg=name)
-            else:
-                by_person = np.tensordot(result, np.eye(SLOTS)[STATES], 1)
-                np.testing.assert_allclose(by_person, expected, atol=2e-3, err_msg=name)
-            ratio = theirs / PEER_FRAMES / (seconds / FRAMES)
-            print(f"  {name}: {theirs / PEER_FRAMES * 1e6:.0f} µs, {ratio:.0f} times ours; agrees")
+            result, _, theirs = timed(call, 0.5)
+            check(task, result, (short, transition, table), states)
+            rows[task][name] = theirs / len(short) / (ours / FRAMES)
+    return pd.DataFrame(rows).T
+
+
+def one_chain(states: int, frames: int) -> dict[str, float]:
+    """How many times as fast as the fastest peer. pomegranate loops in Python, so gets few frames."""
+    unary, transition, _ = workload((states,), frames)
+    random, matrix = np.random.default_rng(1), np.exp(transition[0])
+    means = 2 * random.normal(size=(states, 2))
+    values = means[random.integers(states, size=frames // 50).repeat(50)] + random.normal(
+        size=(frames, 2)
+    )
+    chain = inference.GaussianChain(
+        np.full(states, 1 / states), matrix, means + 0.3, np.ones_like(means)
+    )
+    ours = {task: partial(OURS[task], unary, transition) for task in ("Viterbi", "marginals")}
+    ours["Gaussian EM"] = lambda: chain.improved(values)[0].means
+
+    def calls(length: int) -> dict:
+        gaussian = {"Gaussian EM": gaussian_calls(chain, values[:length])}
+        return inference_calls(unary[:length, 0], matrix) | gaussian
+
+    whole, short, ratios = calls(frames), calls(1000), {}
+    for task, call in ours.items():
+        answer, _, seconds = timed(call, 0.3)
+        results = {name: timed(whole[task][name], 0.3) for name in ("hmmlearn", "dynamax")}
+        assert np.abs(results["hmmlearn"][0] - answer.squeeze()).mean() < 1e-2, task
+        slow = timed(short[task]["pomegranate"], 0)[2] * frames / 1000
+        ratios[task] = min(slow, *(result[2] for result in results.values())) / seconds
+    return ratios
+
+
+def main(parts: list[str]) -> None:
+    for sizes in SIZES[: 1 * ("joint" in parts)] + SIZES[1:] * ("sizes" in parts):
+        ami.show(f"Targets {sizes}: times as fast as each peer", joint(sizes))
+    if "chain" in parts:
+        rows = {(m, t): one_chain(m, t) for m in (3, 10, 50) for t in (1000, 30_000, 1_000_000)}
+        ami.show(
+            "One chain, by states and frames: times as fast as the fastest", pd.DataFrame(rows).T
+        )
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:] or ["joint", "sizes", "chain"])

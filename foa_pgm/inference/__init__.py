@@ -1,6 +1,7 @@
 """Inference over K coupled chains: arrays in, arrays out. See `Graph` for the arguments."""
 
 from .coupling import Coupling
+from .gaussian import GaussianChain
 from .graph import Graph, ImpossibleError, NotFiniteError, score
 from .lanes import TooLargeError, bucket, check_memory, pad_to_bucket
 from .methods import (
@@ -21,6 +22,7 @@ __all__ = [
     "BestPath",
     "Coupling",
     "Expectations",
+    "GaussianChain",
     "Graph",
     "ImpossibleError",
     "Marginals",

@@ -13,7 +13,8 @@ from .semirings import LINEAR, Semiring, finite_or_zero, largest
 
 COMPILER_OPTIONS: dict[str, Any] = {
     # A frame's operations last microseconds; handing them to other threads doubles their cost.
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    # The second pass would remove the barriers of `steps`.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_enable_fast_min_max": True,
 }
@@ -26,18 +27,18 @@ _kernel = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
 class Inputs(NamedTuple):
     """What varies with time, each as (blocks, frames of a block, ..., lanes)."""
 
-    unary: Array
-    transition_code: Array
-    joint_code: Array
-    fresh: Array  # The frame ignores its past: it starts a chain, or is padding.
-    real: Array  # The frame is not padding.
+    unary: Any
+    transition_code: Any  # None where there is one table.
+    joint_code: Any
+    fresh: Any  # The frame ignores its past: it starts a chain, or is padding.
+    real: Any  # The frame is answered for: it is neither padding nor overlap.
 
 
 class Problem(NamedTuple):
     inputs: Inputs
-    used_blocks: Array
-    transition: Array  # (C, K, M, M), at most 0.
-    joint: Array  # (D, S), at most 0.
+    used_blocks: Any
+    transition: Any  # (C, K, M, M), at most 0.
+    joint: Any  # (D, S), at most 0.
 
 
 class Trail(NamedTuple):
@@ -62,26 +63,33 @@ class _Chain:
         unary = block.unary - _peak(block.unary)[:, :, None]
         if log_mass is not None:
             unary = unary.at[:, 0].add(-log_mass[:, None])
-        transition = _look_up(self.transition, block.transition_code)
+        transition = _look_up(self.transition, block.transition_code, len(unary))
+        joint, unary = _look_up(self.joint, block.joint_code, len(unary)), self.ring.from_log(unary)
+        if self.people == 1:
+            return steps.Frame(
+                transition, transition, self.ring.times(joint, unary[:, 0]), block.fresh
+            )
         transition = jnp.where(block.fresh[:, None, None, None], self.ring.one, transition)
-        moves = self.ring.times(transition, self.ring.from_log(unary)[:, :, None])
-        return steps.Frame(transition, moves, _look_up(self.joint, block.joint_code))
+        moves = self.ring.times(transition, unary[:, :, None])
+        return steps.Frame(transition, moves, joint)
 
-    def replay(self, block: Inputs, trail: Trail) -> tuple[Array, steps.Frame]:
-        """The filtered message and the potentials of each frame of a block."""
+    def replay(
+        self, block: Inputs, trail: Trail, entering: bool = False
+    ) -> tuple[Array, Array, steps.Frame]:
+        """A block's last message; each frame's, or the one `entering` it; and their potentials."""
 
-        def step(alpha: Array, frame: steps.Frame) -> tuple[Array, Array]:
-            alpha = steps.forward(self.ring, alpha, frame)[0]
-            return alpha, alpha
+        def step(before: Array, frame: steps.Frame) -> tuple[Array, Array]:
+            alpha = steps.forward(self.ring, before, frame)[0]
+            return alpha, before if entering else alpha
 
         frames = self.frames(block, trail.log_mass)
-        return lax.scan(step, trail.checkpoint, frames)[1], frames
+        return *lax.scan(step, trail.checkpoint, frames), frames
 
     def total(self, x: Array) -> Array:
         return steps.total(self.ring, x, self.slots)
 
     def over(self, x: Array, mass: Array) -> Array:
-        return self.ring.times(x, self.ring.inverse(mass))
+        return self.ring.times(x, lax.optimization_barrier(self.ring.inverse(mass)))
 
     def matched(self, beta: Array, alpha: Array) -> Array:
         """`beta` scaled so that its product with `alpha` is the posterior."""
@@ -101,9 +109,9 @@ def _peak(unary: Array) -> Array:
     return finite_or_zero(largest(jnp.moveaxis(unary, -2, 0)))
 
 
-def _look_up(tables: Array, code: Array) -> Array:
-    if len(tables) == 1:
-        return jnp.broadcast_to(tables[..., None], (len(code), *tables.shape[1:], 1))
+def _look_up(tables: Array, code: Array | None, frames: int) -> Array:
+    if code is None:
+        return jnp.broadcast_to(tables[..., None], (frames, *tables.shape[1:], 1))
     return jnp.moveaxis(tables[code], 1, -1)
 
 
@@ -111,48 +119,72 @@ def _look_up(tables: Array, code: Array) -> Array:
 def filter_forward(
     ring: Semiring, problem: Problem, readout: Array | None
 ) -> tuple[Trail, Array, Array | None]:
-    """The trail, each frame's sum of unary peaks, and with a `readout` the probabilities.
+    """The trail, each block's log total and least log mass, and with a `readout` probabilities.
 
     `readout` (D, S) holds log-weights that apply to a frame's probabilities but are not passed on.
     """
     chain = _Chain(ring, problem)
 
-    def step(alpha: Array, now: tuple[steps.Frame, Array | None]) -> tuple[Array, Any]:
-        frame, weights = now
-        alpha = steps.forward(ring, alpha, frame)[0]
+    def step(carry: tuple[Array, Array], now: tuple[steps.Frame, Any]) -> tuple[Any, Any]:
+        (alpha, mass), (frame, weights) = carry, now
+        if chain.people > 1:  # Rescaling one person's moves saves a pass over the joint states.
+            frame = frame._replace(moves=frame.moves.at[0].set(chain.over(frame.moves[0], mass)))
+        alpha = steps.forward(ring, alpha if chain.people > 1 else chain.over(alpha, mass), frame)[
+            0
+        ]
         mass = chain.total(alpha)
-        alpha = chain.over(alpha, mass)
-        probs = None if weights is None else chain.marginals(ring.times(alpha, weights))
-        return alpha, (ring.to_log(mass), probs)
+        probs = (
+            None
+            if weights is None
+            else chain.marginals(ring.times(chain.over(alpha, mass), weights))
+        )
+        return (alpha, mass), (ring.to_log(mass), probs)
 
     def advance(alpha: Array, block: Inputs) -> tuple[Array, Any]:
-        weights = None if readout is None else ring.from_log(_look_up(readout, block.joint_code))
-        alpha, outputs = lax.scan(step, alpha, (chain.frames(block), weights))
-        return alpha, (*outputs, _peak(block.unary).sum(1))
+        weights = (
+            None
+            if readout is None
+            else ring.from_log(_look_up(readout, block.joint_code, len(block.real)))
+        )
+        start = alpha, jnp.full_like(alpha[0], ring.one)
+        last, (log_mass, probs) = lax.scan(step, start, (chain.frames(block), weights))
+        alpha = chain.over(*last)
+        totals = jnp.where(block.real, log_mass + _peak(block.unary).sum(1), 0).sum(0)
+        return alpha, (
+            log_mass,
+            probs,
+            jnp.stack([totals, jnp.where(block.real, log_mass, 0).min(0)]),
+        )
 
-    checkpoints, (log_mass, probs, peaks) = sweep(
+    checkpoints, (log_mass, probs, summary) = sweep(
         advance, chain.uniform, chain.inputs, chain.count, chain.agree
     )
-    return Trail(checkpoints, log_mass), peaks, probs
+    return Trail(checkpoints, log_mass), summary, probs
 
 
 @_kernel
-def trace_back(ring: Semiring, problem: Problem, trail: Trail, noise: Array | None) -> Array:
-    """The best or a sampled path. The message is each person's column of the next transition."""
+def trace_back(
+    ring: Semiring, problem: Problem, trail: Trail, noise: Array | None
+) -> tuple[Array, Array]:
+    """The message into each block, and the best or a sampled path.
+
+    The message is each person's column of the next transition.
+    """
     chain = _Chain(ring, problem)
     free = jnp.full_like(chain.inputs.unary[0, 0], ring.one)
 
     def step(onward: Array, now: Any) -> tuple[Array, Array]:
         alpha, frame, noise = now
         state = steps.choose(ring, alpha, onward, jnp.zeros_like(free) if noise is None else noise)
-        return jnp.take_along_axis(frame.transition, state[:, None, None], axis=2)[:, :, 0], state
+        onward = jnp.take_along_axis(frame.transition, state[:, None, None], axis=2)[:, :, 0]
+        return onward if frame.fresh is None else jnp.where(frame.fresh, free, onward), state
 
     def advance(onward: Array, block: Any) -> tuple[Array, Array]:
         inputs, trail, noise = block
-        return lax.scan(step, onward, (*chain.replay(inputs, trail), noise), reverse=True)
+        return lax.scan(step, onward, (*chain.replay(inputs, trail)[1:], noise), reverse=True)
 
     blocks = chain.inputs, trail, noise
-    return sweep(advance, free, blocks, chain.count, jnp.equal, reverse=True)[1]
+    return sweep(advance, free, blocks, chain.count, jnp.equal, reverse=True)
 
 
 @_kernel
@@ -162,13 +194,11 @@ def smooth(ring: Semiring, problem: Problem, trail: Trail) -> tuple[Array, Array
 
     def step(beta: Array, now: tuple[Array, steps.Frame]) -> tuple[Array, Array]:
         alpha, frame = now
-        return steps.backward(ring, beta, frame)[0], chain.marginals(ring.times(alpha, beta))
+        return steps.backward(ring, beta, frame), chain.marginals(ring.times(alpha, beta))
 
     def advance(beta: Array, block: tuple[Inputs, Trail]) -> tuple[Array, Array]:
-        alphas, frames = chain.replay(*block)
-        beta, probs = lax.scan(
-            step, chain.matched(beta, alphas[-1]), (alphas, frames), reverse=True
-        )
+        last, alphas, frames = chain.replay(*block)
+        beta, probs = lax.scan(step, chain.matched(beta, last), (alphas, frames), reverse=True)
         return chain.over(beta, chain.total(beta)), probs
 
     blocks = chain.inputs, trail
@@ -180,27 +210,45 @@ def count_uses(ring: Semiring, problem: Problem, trail: Trail, betas: Array) -> 
     """The expected number of uses of each transition and joint entry."""
     chain = _Chain(ring, problem)
 
-    def step(beta: Array, now: tuple[Array, Array, steps.Frame]) -> tuple[Array, Any]:
-        previous, alpha, frame = now
-        earlier, behind = steps.backward(ring, beta, frame)
-        pairs = steps.pair_marginals(ring, steps.forward(ring, previous, frame)[1], behind, frame)
-        return earlier, (pairs, ring.to_linear(ring.times(alpha, beta)))
+    # One chain's counts are a product of matrices, if they need not be told apart by code.
+    at_once = chain.people == 1 and ring is LINEAR and chain.inputs.transition_code is None
 
-    def tally(counts: Array, code: Array, weights: Array) -> Array:
+    def step(carry: tuple[Array, Array], now: tuple[Array, steps.Frame, Array]) -> tuple[Any, Any]:
+        (beta, so_far), (previous, frame, real) = carry, now
+        alpha, turns = steps.forward(ring, previous, frame)
+        earlier, pairs = steps.pair_marginals(ring, turns, beta, frame)
+        pairs = beta * frame.joint if at_once else pairs
+        states = ring.to_linear(ring.times(alpha, beta)) * real
+        if chain.inputs.joint_code is None:
+            return (earlier, so_far + states), (pairs, None)
+        return (earlier, so_far), (pairs, states)
+
+    def tally(counts: Array, code: Array | None, weights: Array) -> Array:
+        if code is None:
+            return counts + weights.sum((0, -1))
         # Summing a block on its own first keeps small terms from vanishing in a large total.
         block = jnp.zeros_like(counts).at[code].add(jnp.moveaxis(weights, -1, 1))
         return counts + lax.optimization_barrier(block)
 
     def add_block(index: Array, counts: tuple[Array, Array]) -> tuple[Array, Array]:
         block, start, beta = jax.tree.map(lambda a: a[index], (chain.inputs, trail, betas))
-        alphas, frames = chain.replay(block, start)
-        previous = jnp.concatenate([start.checkpoint[None], alphas[:-1]])
-        beta = chain.matched(beta, alphas[-1])
-        _, (pairs, states) = lax.scan(step, beta, (previous, alphas, frames), reverse=True)
-        return (
-            tally(counts[0], block.transition_code, pairs * ~block.fresh[:, None, None, None]),
-            tally(counts[1], block.joint_code, states * block.real[:, None]),
+        last, previous, frames = chain.replay(block, start, entering=True)
+        carry, each = (
+            (chain.matched(beta, last), jnp.zeros_like(beta)),
+            (previous, frames, block.real * 1.0),
         )
+        (_, summed), (pairs, states) = lax.scan(step, carry, each, reverse=True)
+        moved = block.real & ~block.fresh
+        if at_once:
+            pairs = jnp.einsum(
+                "fil,fjl->ij", previous, jnp.where(moved[:, None], pairs, 0), precision="highest"
+            )
+            moves = counts[0] + pairs * chain.transition
+        else:
+            moves = tally(
+                counts[0], block.transition_code, jnp.where(moved[:, None, None, None], pairs, 0)
+            )
+        return moves, tally(counts[1], block.joint_code, summed[None] if states is None else states)
 
     zeros = jnp.zeros_like(chain.transition), jnp.zeros_like(chain.joint)
     return lax.fori_loop(0, chain.count, add_block, zeros)

@@ -16,7 +16,7 @@ from jax import Array, lax
 from numpy.typing import NDArray
 
 MEMORY_LIMIT = 4 * 2**30
-_CHECKPOINT_BYTES = 2**26
+_CHECKPOINT_BYTES = 2**23
 
 
 class TooLargeError(MemoryError):
@@ -30,11 +30,9 @@ def bucket(size: int) -> int:
 
 def pad_to_bucket(array: NDArray) -> NDArray:
     """Repeat the last row until the number of rows is a bucket."""
-    return _pad(array, bucket(len(array)))
-
-
-def _pad(array: NDArray, rows: int) -> NDArray:
-    filler = np.broadcast_to(array[-1], (rows - len(array), *array.shape[1:]))
+    if len(array) == 1:
+        return array
+    filler = np.broadcast_to(array[-1], (bucket(len(array)) - len(array), *array.shape[1:]))
     return np.concatenate([array, filler])
 
 
@@ -48,22 +46,27 @@ class Layout(NamedTuple):
 
     @classmethod
     def choose(cls, frames: int, states: int) -> "Layout":
-        lanes = 16 if states > 256 else 64
-        # Short blocks stay in the cache; past the square root, longer ones save no memory.
+        lanes = 16 if states > 256 or frames <= 4096 else 64
+        # Longer blocks need fewer checkpoints; past the square root, they save no memory.
         needed = bucket(frames) * states * 4 // _CHECKPOINT_BYTES
-        block_length = max(8, bucket(min(needed, math.isqrt(bucket(frames) // lanes))))
+        block_length = max(8, bucket(max(1, min(needed, math.isqrt(bucket(frames) // lanes)))))
         return cls(frames, -(-frames // (lanes * block_length)), block_length, lanes)
 
-    def split(self, array: NDArray) -> NDArray:
-        shape = (self.lanes, self.blocks, self.block_length)
-        lanes = _pad(array, math.prod(shape)).reshape(shape + array.shape[1:])
-        out = np.zeros((bucket(self.blocks), *lanes.shape[2:], self.lanes), array.dtype)
-        out[: self.blocks] = np.moveaxis(lanes, 0, -1)
-        return out
+    def split(self, array: NDArray, dtype: Any = None) -> NDArray:
+        """Padding is zero."""
+        rest, each = array.shape[1:], self.blocks * self.block_length
+        out = np.zeros(
+            (bucket(self.blocks) * self.block_length, *rest, self.lanes), dtype or array.dtype
+        )
+        whole, left = divmod(len(array), each)
+        lanes = out.transpose(-1, *range(out.ndim - 1))
+        lanes[:whole, :each] = array[: whole * each].reshape(whole, each, *rest)
+        lanes[whole : whole + 1, :left] = array[whole * each :]
+        return out.reshape(-1, self.block_length, *out.shape[1:])
 
     def join(self, array: Array) -> NDArray:
-        lanes = np.moveaxis(np.asarray(array)[: self.blocks], -1, 0)
-        return lanes.reshape(-1, *lanes.shape[3:])[: self.frames].copy()
+        lanes = np.asarray(array)[: self.blocks].transpose(-1, *range(array.ndim - 1))
+        return lanes.reshape(-1, *lanes.shape[3:])[: self.frames]
 
 
 def check_memory(frames: int, people: int, slots: int, tables: int = 1) -> None:

@@ -1,16 +1,17 @@
 """The methods of inference. Each takes the fields of `Graph`, so `viterbi(*graph)` works too."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import jax
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import approximate, kernels
 from .coupling import Coupling
 from .graph import Graph
-from .run import Run
-from .semirings import MAX
+from .pieces import solve
+from .run import Chain, Run
+from .semirings import LINEAR, MAX, Semiring
 
 
 class BestPath(NamedTuple):
@@ -45,9 +46,9 @@ def viterbi(
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
     if isinstance(joint, Coupling):
         return decode(*graph)[0]
-    run = Run(graph, MAX)
-    path = kernels.trace_back(MAX, run.problem, run.trail, None)
-    return BestPath(run.by_person(path), run.log_total, run.method)
+    return BestPath(
+        *_per_frame(graph, lambda run: kernels.trace_back(MAX, run.problem, run.trail, None), MAX)
+    )
 
 
 def decode(*arrays: Any) -> tuple[BestPath, Marginals]:
@@ -69,9 +70,8 @@ def marginals(
     joint_code: ArrayLike | None = None,
 ) -> Marginals:
     """Each person's probabilities in each frame, given all frames."""
-    run = _run(Graph.checked(unary, transition, joint, transition_code, joint_code))
-    _, probs = kernels.smooth(run.ring, run.problem, run.trail)
-    return Marginals(run.by_person(probs), run.log_total, run.method)
+    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
+    return Marginals(*_per_frame(graph, _smooth))
 
 
 def filtered(
@@ -92,9 +92,7 @@ def filtered(
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
     if isinstance(joint, Coupling):
         raise ValueError("filtering needs the joint table, not a Coupling")
-    run = Run(graph, readout=-np.ravel(leaving))
-    assert run.probs is not None
-    return Marginals(run.by_person(run.probs), run.log_total, run.method)
+    return Marginals(*_per_frame(graph, lambda run: (None, run.probs), readout=-np.ravel(leaving)))
 
 
 def log_likelihood(
@@ -105,7 +103,8 @@ def log_likelihood(
     joint_code: ArrayLike | None = None,
 ) -> float:
     """log Z: the log of the sum of exp(score) over all labellings."""
-    return _run(Graph.checked(unary, transition, joint, transition_code, joint_code)).log_total
+    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
+    return solve(_chain(graph), LINEAR, lambda run: (None, None))[0]
 
 
 def expectations(
@@ -117,18 +116,23 @@ def expectations(
 ) -> Expectations:
     """The E-step: marginals, and expected counts for each transition and joint table."""
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    run = _run(graph)
-    backward, probs = kernels.smooth(run.ring, run.problem, run.trail)
-    moves, states = kernels.count_uses(run.ring, run.problem, run.trail, backward)
+    chain = _chain(graph, counted=True)
 
-    def shaped_as(counts: jax.Array, given: ArrayLike) -> NDArray:
-        return np.array(counts).ravel()[: np.size(given)].reshape(np.shape(given))
+    def read(run: Run) -> tuple[Any, Any]:
+        backward, probs = _smooth(run)
+        counts = kernels.count_uses(run.ring, run.problem, run.trail, backward)
+        return backward, (run.own(probs), *map(np.asarray, counts))
 
+    def shaped_as(counts: tuple[NDArray, ...], given: ArrayLike) -> NDArray:
+        return np.sum(counts, 0).ravel()[: np.size(given)].reshape(np.shape(given))
+
+    log_total, results = solve(chain, LINEAR, read)
+    probs, moves, states = zip(*results)
     return Expectations(
-        run.by_person(probs),
+        chain.by_person(np.concatenate(probs)),
         shaped_as(moves, transition),
-        None if run.independent else shaped_as(states, joint),
-        run.log_total,
+        None if chain.independent else shaped_as(states, joint),
+        log_total,
     )
 
 
@@ -143,12 +147,15 @@ def sample(
     seed: int = 0,
 ) -> NDArray:
     """Labellings (count, T, K) drawn from the posterior."""
-    run = _run(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    chain = _chain(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    run = Run(chain, LINEAR, range(len(chain.unary)), range(len(chain.unary)))
     random, like = np.random.default_rng(seed), run.problem.inputs.unary
-    paths = np.empty((count, run.frames, run.people), np.int32)
+    paths = np.empty((count, chain.length, chain.people), np.int32)
     for path in paths:
         noise = random.gumbel(size=like.shape).astype(like.dtype)
-        path[:] = run.by_person(kernels.trace_back(run.ring, run.problem, run.trail, noise))
+        path[:] = chain.by_person(
+            run.own(kernels.trace_back(run.ring, run.problem, run.trail, noise)[1])
+        )
     return paths
 
 
@@ -157,9 +164,28 @@ def stand_in(graph: Graph) -> Graph:
     return approximate.stand_in(graph, lambda alone: marginals(*alone).probs)
 
 
-def _run(graph: Graph) -> Run:
-    if not isinstance(graph.joint, Coupling):
-        return Run(graph)
-    run = Run(stand_in(graph))
-    run.method = approximate.METHOD
-    return run
+def _chain(graph: Graph, counted: bool = False) -> Chain:
+    chain = Chain(stand_in(graph) if isinstance(graph.joint, Coupling) else graph)
+    if not counted:
+        chain.share_equal_tables()
+    return chain
+
+
+def _smooth(run: Run) -> tuple[Any, Any]:
+    return kernels.smooth(run.ring, run.problem, run.trail)
+
+
+def _per_frame(
+    graph: Graph, kernel: Callable, ring: Semiring = LINEAR, readout: NDArray | None = None
+) -> tuple[NDArray, float, str]:
+    """A kernel's output as (T, K, ...), the total over all labellings, and the method's name."""
+    chain = _chain(graph)
+
+    def read(run: Run) -> tuple[Any, NDArray]:
+        backward, output = kernel(run)
+        return backward, run.own(output)
+
+    log_total, parts = solve(chain, ring, read, readout)
+    method = "independent chains" if chain.independent else "exact joint"
+    method = approximate.METHOD if isinstance(graph.joint, Coupling) else method
+    return chain.by_person(np.concatenate(parts)), log_total, method

@@ -2,11 +2,12 @@
 
 A message is (S, L): S = M ** K joint states in row-major order, for L lanes. The transition is
 applied one person at a time, at a cost of K * M * S. Each person's turn contracts the leading axis
-and appends the new one, so after K turns the order is restored. All turns have the same shape and
-run as a loop, which also stops XLA from fusing them into code that recomputes its inputs.
+and appends the new one, so after K turns the order is restored. A barrier after each stops XLA
+from fusing turns into code that recomputes its inputs.
 """
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -15,11 +16,16 @@ from .semirings import LINEAR, Semiring
 
 
 class Frame(NamedTuple):
-    """The potentials of one frame in each lane, as values of the semiring."""
+    """The potentials of one frame in each lane, as values of the semiring.
+
+    A last axis of 1 stands for all lanes. Several people's unary potentials are in `moves`, where
+    they cost least; one person's are in `joint`, so that `moves` can be shared.
+    """
 
     transition: Array  # (K, M, M, L), into this frame
-    moves: Array  # The transition times the unary potential at its end.
-    joint: Array  # (S, L), or (S, 1) for all lanes
+    moves: Array  # The same, with any unary potential at its end.
+    joint: Any  # (S, L)
+    fresh: Array | None = None  # (L,): where one person's chain starts anew, whatever `moves` says.
 
 
 def total(ring: Semiring, x: Array, slots: int) -> Array:
@@ -31,29 +37,28 @@ def total(ring: Semiring, x: Array, slots: int) -> Array:
     return total(ring, ring.sum(parts[..., i, :, :] for i in range(slots)), slots)
 
 
-def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, Array]:
+def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, list[Array]]:
     """The forward message of this frame from the last one's, and the input of each turn."""
-    *_, slots, lanes = frame.moves.shape
+    slots, lanes, turns = frame.moves.shape[1], alpha.shape[-1], []
+    for moves in frame.moves:
+        turns.append(_kept(alpha))
+        rows = turns[-1].reshape(slots, -1, 1, lanes)
+        alpha = ring.sum(ring.times(rows[i], moves[i]) for i in range(slots))
+    if frame.fresh is not None:
+        alpha = jnp.where(frame.fresh, ring.one, alpha)
+    if frame.joint is not None:
+        alpha = ring.times(alpha, frame.joint.reshape(-1, slots, frame.joint.shape[-1]))
+    return _kept(alpha).reshape(-1, lanes), turns
 
-    def turn(x: Array, moves: Array) -> tuple[Array, Array]:
-        rows = x.reshape(slots, -1, 1, lanes)
-        return ring.sum(ring.times(rows[i], moves[i]) for i in range(slots)), x
 
-    moved, turns = lax.scan(turn, alpha.reshape(-1, slots, lanes), frame.moves)
-    return ring.times(moved.reshape(alpha.shape), frame.joint), turns
+def backward(ring: Semiring, beta: Array, frame: Frame) -> Array:
+    """The last frame's backward message from this one's: `forward`, with each move reversed."""
+    reverse = Frame(frame.transition, frame.moves.swapaxes(1, 2), None, frame.fresh)
+    return forward(ring, ring.times(beta, frame.joint), reverse)[0]
 
 
-def backward(ring: Semiring, beta: Array, frame: Frame) -> tuple[Array, Array]:
-    """The transpose of `forward`: the last frame's backward message from this one's."""
-    *_, slots, lanes = frame.moves.shape
-
-    def turn(y: Array, moves: Array) -> tuple[Array, Array]:
-        columns = y.reshape(-1, slots, lanes)
-        return ring.sum(ring.times(columns[:, j], moves[:, j, None]) for j in range(slots)), y
-
-    weighed = ring.times(beta, frame.joint).reshape(slots, -1, lanes)
-    moved, turns = lax.scan(turn, weighed, frame.moves, reverse=True)
-    return moved.reshape(beta.shape), turns
+def _kept(x: Array) -> Array:
+    return lax.optimization_barrier(x)
 
 
 def person_marginals(joint: Array, people: int, slots: int) -> Array:
@@ -62,21 +67,26 @@ def person_marginals(joint: Array, people: int, slots: int) -> Array:
     for _ in range(people):
         rows = joint.reshape(slots, -1, joint.shape[-1])
         marginals.append(total(LINEAR, rows, slots))
-        joint = LINEAR.sum(rows)
+        joint = _kept(LINEAR.sum(rows))
     return jnp.stack(marginals) * LINEAR.inverse(joint)
 
 
-def pair_marginals(ring: Semiring, ahead: Array, behind: Array, frame: Frame) -> Array:
-    """P(previous slot, slot) as (K, M, M, L), from the turns of `forward` and `backward`."""
-    *_, slots, lanes = frame.moves.shape
+def pair_marginals(
+    ring: Semiring, turns: Sequence[Array], beta: Array, frame: Frame
+) -> tuple[Array, Array]:
+    """What `backward` gives, and P(previous slot, slot) as (K, M, M, L).
 
-    def pair(person: tuple[Array, Array, Array]) -> Array:
-        x, y, moves = person
-        rows = x.reshape(slots, 1, -1, lanes)
-        columns = y.reshape(1, -1, slots, lanes).swapaxes(1, 2)
-        return ring.times(total(ring, ring.times(rows, columns), slots), moves)
-
-    return ring.to_linear(lax.map(pair, (ahead, behind, frame.moves)))
+    It undoes the `turns` of `forward` from the last, so that each meets its own backward message.
+    """
+    slots, lanes, pairs = frame.moves.shape[1], beta.shape[-1], []
+    beta = ring.times(beta, frame.joint)
+    for alpha, moves in zip(turns[::-1], frame.moves[::-1]):
+        rows, columns = alpha.reshape(slots, 1, -1, lanes), _kept(beta).reshape(-1, slots, lanes)
+        both = ring.times(rows, columns.swapaxes(0, 1))
+        pairs.append(ring.times(total(ring, both, slots), moves))
+        beta = ring.sum(ring.times(columns[:, j], moves[:, j, None]) for j in range(slots))
+    beta = beta if frame.fresh is None else jnp.where(frame.fresh, ring.one, beta)
+    return _kept(beta).reshape(-1, lanes), ring.to_linear(jnp.stack(pairs[::-1]))
 
 
 def choose(ring: Semiring, alpha: Array, onward: Array, noise: Array) -> Array:

@@ -67,7 +67,7 @@ def push(
         return probs[0].T if independent else probs[..., 0]
 
     def back(beta: Array, later: Recent) -> tuple[Array, None]:
-        return scaled(ring.times(steps.backward(ring, beta, later.frames)[0], later.entering)), None
+        return scaled(ring.times(steps.backward(ring, beta, later.frames), later.entering)), None
 
     alpha = scaled(steps.forward(ring, ring.times(recent.alphas[-1], now.entering), now.frames)[0])
     recent = jax.tree.map(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import jax
@@ -51,11 +51,12 @@ class Bound:
         self.approximate = formed and (method == "approximate" or (method == "auto" and is_large))
         self.tabled = bool(joint) and not self.approximate
         self._check_memory(tables=1)
-
-        observed = jax.tree.map(_padded, self._features(Observation))
-        rows = pad_to_bucket(np.arange(self.length))
-        self.evidence = jax.device_put(Evidence(self.room, observed, rows))
         self.context = jax.device_put(self._context(per_step))
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        observed = jax.tree.map(_padded, self._features(Observation))
+        return jax.device_put(Evidence(self.room, observed, pad_to_bucket(np.arange(self.length))))
 
     def graph(self, priors: Priors, unary: Any = 0.0) -> inference.Graph:
         """The arrays of inference: the priors, and `unary` on top of them."""

@@ -39,14 +39,22 @@ class Stream:
     """
 
     def __init__(self, model: Model, window: xr.Dataset, now: int, lag: int, adapt: bool) -> None:
-        # This makes every check that a whole meeting gets.
         bound = Bound(model.factors, window, model.step, model.normalise == "step", "exact")
         self._factors, self._room, self._now = bound.factors, bound.room, now
         self._per_step, self._adapt = model.normalise == "step", adapt
         self._people = np.arange(len(self._room.own))[:, None]
-        leaves, self._tree = jax.tree.flatten(self._inputs(window, self._room.allowed))
+        # What needs no stream and is the same in every frame is compiled in.
+        every = {factor.key: factor.features(window) for factor in self._factors}
+        self._varying = [
+            factor
+            for factor in self._factors
+            if factor.observes or any(np.asarray(a).strides[0] for a in jax.tree.leaves(every[factor.key]))
+        ]
+        self._constant = jax.tree.map(lambda values: np.asarray(values)[now], every)
+        varying = [self._constant.pop(factor.key) for factor in self._varying]
+        leaves, self._tree = jax.tree.flatten((varying, self._room.filled))
         self._forms = [(np.shape(a), jax.dtypes.canonicalize_dtype(a.dtype)) for a in leaves]
-        packed = np.concatenate([np.ravel(leaf) for leaf in leaves], dtype=np.float32)
+        packed = self._packed(window, self._room.allowed)
 
         local = {
             f.key: {
@@ -72,22 +80,21 @@ class Stream:
 
     def step(self, window: xr.Dataset, possible: NDArray) -> NDArray:
         """The probabilities (K, C) of the frame a lag before, given what is `possible` now."""
-        leaves = jax.tree.leaves(self._inputs(window, possible))
-        # One array reaches compiled code several times faster than many do.
-        packed = np.concatenate(leaves, axis=None, dtype=np.float32)
-        self._state, probs = self._step(self._state, packed)
+        self._state, probs = self._step(self._state, self._packed(window, possible))
         return np.asarray(probs)
 
-    def _inputs(self, window: xr.Dataset, possible: NDArray) -> Any:
-        def row(values: Any) -> NDArray:
-            return np.asarray(values)[self._now]
+    def _packed(self, window: xr.Dataset, possible: NDArray) -> NDArray:
+        """One array reaches compiled code several times faster than many do."""
+        leaves = jax.tree.leaves([factor.features(window) for factor in self._varying])
+        rows = [*(leaf[self._now] for leaf in leaves), possible[self._people, self._room.slots]]
+        return np.concatenate(rows, axis=None, dtype=np.float32)
 
-        features = {f.key: jax.tree.map(row, f.features(window)) for f in self._factors}
-        return features, possible[self._people, self._room.slots]
-
-    def _unpacked(self, packed: Any) -> Any:
+    def _unpacked(self, packed: Any) -> tuple[dict[str, Any], Array]:
         parts = jnp.split(packed, np.cumsum([int(np.prod(shape)) for shape, _ in self._forms[:-1]]))
-        return self._tree.unflatten(a.reshape(s).astype(t) for a, (s, t) in zip(parts, self._forms))
+        leaves = (part.reshape(shape).astype(kind) for part, (shape, kind) in zip(parts, self._forms))
+        varying, present = self._tree.unflatten(leaves)
+        keys = (factor.key for factor in self._varying)
+        return jax.tree.map(jnp.asarray, self._constant) | dict(zip(keys, varying)), present
 
     def _moved(self, local: Any) -> list:
         return [factor.moved({}, local[factor.key]) for factor in self._factors]
