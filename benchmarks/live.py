@@ -71,7 +71,10 @@ def speed() -> None:
             rows[name, lag] = 100 * np.quantile(seconds, [0.5, 0.99]) / 0.04
     ami.show("Percent of a 25 Hz frame", pd.DataFrame(rows, ["median", "99th percentile"]).T)
 
-    compiled = []
+
+def memory() -> None:
+    meeting, compiled = ami.meetings()[1], []
+    scene, poses = scene_of(meeting), np.stack([meeting["pan"], meeting["tilt"]], -1)
     for name in ("iohmm", "default"):
         tracker, peaks = foa.Tracker(scene, name, lag=1), []
         jax.monitoring.register_event_duration_secs_listener(
@@ -90,5 +93,5 @@ def resident_mebibytes() -> float:
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("speed", "accuracy"):
-        {"speed": speed, "accuracy": accuracy}[part]()
+    for part in sys.argv[1:] or ("speed", "memory", "accuracy"):
+        {"speed": speed, "memory": memory, "accuracy": accuracy}[part]()

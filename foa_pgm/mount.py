@@ -1,14 +1,17 @@
 """A camera's place in the room. A camera's own axes are forward, left and up."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.transform import Rotation
 
 from .geometry import unit_vectors
 from .scene import Camera, Scene
+
+# SciPy is slow to import, and a plain pose table needs none of this.
+if TYPE_CHECKING:
+    from scipy.spatial.transform import Rotation
 
 FACE_HEIGHT = 0.2  # Metres, of a detector's box.
 _IN_FRONT = 1.0  # Metres from a person to a camera that has no position.
@@ -20,7 +23,7 @@ _TURNED_AWAY = 15  # And if the seat has its back to the camera.
 @dataclass(frozen=True)
 class Mount:
     position: NDArray
-    rotation: Rotation
+    rotation: "Rotation"
 
     @classmethod
     def of(cls, camera: Camera, scene: Scene | None = None) -> "Mount":
@@ -37,6 +40,8 @@ class Mount:
 
     def name_seats(self, places: NDArray, scene: Scene, people: list[str]) -> dict[str, int]:
         """Give each of `people` the one of the room's `places` that lies in their direction."""
+        from scipy.optimize import linear_sum_assignment
+
         found, seated = places - self.position, [scene.participants[name] for name in people]
         declared = np.array([person.position for person in seated]) - self.position
         facing = unit_vectors(np.array([[person.facing, 0] for person in seated]))
@@ -51,6 +56,8 @@ class Mount:
         return {people[p]: s for p, s in pairs if miss[p, s] < _FURTHEST_MISS}
 
 
-def aimed(angles: NDArray) -> Rotation:
+def aimed(angles: NDArray) -> "Rotation":
     """Takes the forward axis to a pan and tilt, without roll."""
+    from scipy.spatial.transform import Rotation
+
     return Rotation.from_euler("ZY", angles * [1, -1], degrees=True)

@@ -1,5 +1,7 @@
 """The `foa` command. Commands import the library when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 
@@ -50,6 +52,9 @@ for command in (
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Looking for garbage among the libraries' objects takes a fifth of a short run.
+    gc.set_threshold(100_000, 50, 100)
+    atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.simplefilter("default", FoaWarning)
         warnings.showwarning = lambda message, *_: complain("warning", message)

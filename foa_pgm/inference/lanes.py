@@ -30,7 +30,7 @@ def bucket(size: int) -> int:
 
 def pad_to_bucket(array: NDArray) -> NDArray:
     """Repeat the last row until the number of rows is a bucket."""
-    if len(array) == 1:
+    if len(array) == bucket(len(array)):
         return array
     filler = np.broadcast_to(array[-1], (bucket(len(array)) - len(array), *array.shape[1:]))
     return np.concatenate([array, filler])
@@ -129,7 +129,7 @@ def sweep(
         )
         return step, message, settled, kept
 
-    rows = len(jax.tree.leaves(blocks)[0])
+    rows, advance = len(jax.tree.leaves(blocks)[0]), jax.jit(advance, inline=True)  # Traced once.
     shapes = jax.eval_shape(advance, guess, take(0))
     kept = jax.tree.map(lambda one: jnp.zeros((rows, *one.shape), one.dtype), shapes)
     return lax.while_loop(unsettled, visit, (jnp.zeros_like(count), guess, False, kept))[-1]

@@ -48,7 +48,8 @@ class Stream:
         self._varying = [
             factor
             for factor in self._factors
-            if factor.observes or any(np.asarray(a).strides[0] for a in jax.tree.leaves(every[factor.key]))
+            if factor.observes
+            or any(np.asarray(a).strides[0] for a in jax.tree.leaves(every[factor.key]))
         ]
         self._constant = jax.tree.map(lambda values: np.asarray(values)[now], every)
         varying = [self._constant.pop(factor.key) for factor in self._varying]
@@ -91,7 +92,9 @@ class Stream:
 
     def _unpacked(self, packed: Any) -> tuple[dict[str, Any], Array]:
         parts = jnp.split(packed, np.cumsum([int(np.prod(shape)) for shape, _ in self._forms[:-1]]))
-        leaves = (part.reshape(shape).astype(kind) for part, (shape, kind) in zip(parts, self._forms))
+        leaves = (
+            part.reshape(shape).astype(kind) for part, (shape, kind) in zip(parts, self._forms)
+        )
         varying, present = self._tree.unflatten(leaves)
         keys = (factor.key for factor in self._varying)
         return jax.tree.map(jnp.asarray, self._constant) | dict(zip(keys, varying)), present

@@ -3,7 +3,7 @@
 No input depends on a name, on the order of targets, or on which way round the room is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 import numpy as np
@@ -33,19 +33,19 @@ class Description:
     def first_belief(self) -> NDArray:
         return np.stack([head.first_belief(self.away) for head in self.heads], axis=1)
 
-    def inputs(self, person: int, beliefs: list[NDArray], frames: NDArray | slice) -> NDArray:
-        """(frames, C, F), from the meeting itself and from each belief so far."""
+    def inputs(self, person: int, beliefs: list[NDArray]) -> Callable[[NDArray | slice], NDArray]:
+        """Gives (frames, C, F) for any frames, from the meeting itself and each belief so far."""
         head = self.heads[person]
         channels = [*self._room(head), *self._talk(person), *self._absence(person)]
         for belief in beliefs:
             fit = head.fit(belief[:, person] * (1 - self.away))
             channels += self._pose(head, fit, belief[:, person], briefly=belief is not beliefs[-1])
             channels += self._company(person, belief)
-        inputs = np.zeros((len(channels), *head.allowed[frames].shape), np.float32)
-        for row, (cue, values) in zip(inputs, channels):
-            if cue not in self.without:
-                row[:] = np.broadcast_to(values, head.allowed.shape)[frames]
-        return np.moveaxis(inputs, 0, -1)
+        shown = [
+            np.broadcast_to(0 if cue in self.without else v, head.allowed.shape)
+            for cue, v in channels
+        ]
+        return lambda frames: np.moveaxis(np.array([v[frames] for v in shown], np.float32), 0, -1)
 
     def _room(self, head: Head) -> Channels:
         streams = self.streams

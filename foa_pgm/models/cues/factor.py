@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ...errors import InputError, warn
+from ...workers import threads
 from ..factor import Observation
 from ..network import Examples, Network
 from ..room import Room
@@ -19,6 +20,7 @@ from .describe import Cue, Description
 from .training import train_passes
 
 _OFFSET_LIMIT = 45
+_CHUNK = 2048  # Frames whose inputs are held at once.
 
 
 class Cues(Observation):
@@ -71,7 +73,7 @@ class Cues(Observation):
         description = Description(streams._replace(label=streams.label * 0 - 1), self.without)
         beliefs, examples = _beliefs(description, networks), []
         for person, rows in enumerate(frames):
-            inputs = description.inputs(person, beliefs, rows).astype(np.float16, order="C")
+            inputs = description.inputs(person, beliefs)(rows).astype(np.float16, order="C")
             examples.append(
                 Examples(inputs, streams.allowed[rows, person], streams.label[rows, person])
             )
@@ -81,10 +83,15 @@ class Cues(Observation):
 def _beliefs(description: Description, networks: Sequence[Network]) -> list[NDArray]:
     """The first guess, and the belief after each network."""
     beliefs = [description.first_belief()]
-    for network in networks:
-        people = []
-        for person, head in enumerate(description.heads):
-            inputs = description.inputs(person, beliefs, slice(None))
-            people.append(head.with_labels(np.exp(network.log_probabilities(inputs, head.allowed))))
-        beliefs.append(np.stack(people, axis=1))
+
+    def improved(network: Network, person: int) -> NDArray:
+        inputs, head = description.inputs(person, beliefs), description.heads[person]
+        chunks = (slice(row, row + _CHUNK) for row in range(0, len(head.allowed), _CHUNK))
+        scores = [network.log_probabilities(inputs(rows), head.allowed[rows]) for rows in chunks]
+        return head.with_labels(np.exp(np.concatenate(scores)))
+
+    with threads(2) as submit:
+        for network in networks:
+            people = [submit(improved, network, person) for person in range(len(description.heads))]
+            beliefs.append(np.stack([one.result() for one in people], axis=1))
     return beliefs
