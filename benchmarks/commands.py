@@ -52,9 +52,7 @@ def commands() -> None:
     emission = np.random.default_rng(0).normal(size=(200, len(matrix)))
     each = timed(inference_calls(emission, matrix)["Viterbi"]["hmmlearn"])[2] / len(emission)
     ours, length = rows[LONG.name]["decode"], float(meeting["end"][-1])
-    print(
-        f"decode is {length / ours:.0f} times real time. Against hmmlearn's Viterbi on 2,401 states:"
-    )
+    print(f"decode is {length / ours:.0f} times real time. Against hmmlearn on 2,401 states:")
     for rate in (25, 5):
         print(f"  at {rate} Hz, {each * rate * length / ours:.1f} times as fast")
 

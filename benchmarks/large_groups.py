@@ -47,7 +47,7 @@ def _same(one: xr.Dataset, other: xr.Dataset, per_frame: bool) -> np.ndarray:
 
 
 def lesson(seconds: float, seed: int) -> xr.Dataset:
-    """The class attends to the teacher, the screen or a pupil; each pupil strays 30% of the time."""
+    """The class attends to the teacher, the screen or a pupil; each strays 30% of the time."""
     seats = {
         f"P{i + 1}": {"position": [i % 6 - 2.5, -2 - i // 6 * 1.2, 1.2], "facing": 90}
         for i in range(PUPILS)

@@ -75,7 +75,7 @@ def joint(sizes: tuple[int, ...]) -> pd.DataFrame:
 
 
 def one_chain(states: int, frames: int) -> dict[str, float]:
-    """How many times as fast as the fastest peer. pomegranate loops in Python, so gets few frames."""
+    """Times as fast as the fastest peer. pomegranate, which is slow, gets 1,000 frames."""
     unary, transition, _ = workload((states,), frames)
     random, matrix = np.random.default_rng(1), np.exp(transition[0])
     means = 2 * random.normal(size=(states, 2))

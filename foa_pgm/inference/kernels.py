@@ -89,7 +89,8 @@ class _Chain:
         return steps.total(self.ring, x, self.slots)
 
     def over(self, x: Array, mass: Array) -> Array:
-        return self.ring.times(x, lax.optimization_barrier(self.ring.inverse(mass)))
+        factor = self.ring.inverse(mass)
+        return self.ring.times(x, lax.optimization_barrier(factor) if x.size > 256 else factor)
 
     def matched(self, beta: Array, alpha: Array) -> Array:
         """`beta` scaled so that its product with `alpha` is the posterior."""

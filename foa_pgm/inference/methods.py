@@ -152,7 +152,7 @@ def sample(
     random, like = np.random.default_rng(seed), run.problem.inputs.unary
     paths = np.empty((count, chain.length, chain.people), np.int32)
     for path in paths:
-        noise = random.gumbel(size=like.shape).astype(like.dtype)
+        noise = run.layout.split(random.gumbel(size=chain.unary.shape), like.dtype)
         path[:] = chain.by_person(
             run.own(kernels.trace_back(run.ring, run.problem, run.trail, noise)[1])
         )

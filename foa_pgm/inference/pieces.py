@@ -1,4 +1,4 @@
-"""A long chain in overlapping pieces, a thread for each. It is exact, since each seam is checked."""
+"""A long chain in overlapping pieces, a thread for each. It is exact: each seam is checked."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor

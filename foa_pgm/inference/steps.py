@@ -58,7 +58,8 @@ def backward(ring: Semiring, beta: Array, frame: Frame) -> Array:
 
 
 def _kept(x: Array) -> Array:
-    return lax.optimization_barrier(x)
+    # XLA compiles a loop over under a kilobyte as one kernel, which cannot hold a barrier.
+    return lax.optimization_barrier(x) if x.size > 256 else x
 
 
 def person_marginals(joint: Array, people: int, slots: int) -> Array:

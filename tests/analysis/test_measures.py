@@ -170,7 +170,7 @@ def test_a_corpus_from_the_command_line(run, simulation, folder, tmp_path):
     assert "something else" in run("measures", out, "--samples", "0", "-o", corpus)[1]
     for labels in (corpus, tmp_path):
         assert "Kappa over 2 meetings" in run("score", out, labels)[1]
-    found = pd.read_csv(io.StringIO(run("query", out, "--looking", "everyone=table")[1]))
+    found = pd.read_csv(io.StringIO(run("query", out, "--looking", "anyone=P1")[1]))
     assert set(found.meeting) == {"meeting", "second"}
     assert run("report", corpus, "--from-labels", "-o", tmp_path / "pages")[0] == 0
     assert "From labels" in (tmp_path / "pages/second/report.html").read_text("utf-8")

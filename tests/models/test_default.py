@@ -50,7 +50,7 @@ def test_labels_reach_it_only_when_clamped(default, meeting):
     assert free.probability.equals(default.decode(meeting.drop_vars("label")).probability)
     half = meeting.assign(label=meeting.label.where(meeting.time < 50, ""))
     clamped = default.decode(half, clamp=True)
-    assert foa.score(clamped, half).accuracy == pytest.approx(1)
+    assert foa.score(foa.glances(clamped.target), half).accuracy == pytest.approx(1)
     assert np.abs(clamped.probability - free.probability).sel(time=slice(60, None)).max() > 0.02
 
 
