@@ -18,6 +18,8 @@ from .scene import UNFOCUSED, Scene
 
 STEP = 0.04  # Seconds; finer than any model's step.
 _ENOUGH_OVERLAP = 0.5  # Of the shorter of two streams.
+_STRAY_SECONDS = 3600
+_MAX_SIZE = 5000
 _MAX_WANDER = 20  # Metres from a seat.
 
 
@@ -53,7 +55,7 @@ def make_meeting(
     if observations or labels is None or labels.empty:
         edges = _extent(scene, observations)
     else:
-        edges = timeline.frame_edges(labels["start"].min(), labels["end"].max(), STEP)
+        edges = _frames(scene, labels["start"].to_numpy(), labels["end"].max(), tables.source(labels))
     attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
 
     variables = scene_variables(scene, edges)
@@ -113,9 +115,27 @@ def _extent(scene: Scene, observations: list[pd.DataFrame]) -> NDArray:
     if unseen := [person for person in scene.people if person not in seen]:
         warn(f"{sources}: no values for {', '.join(unseen)}, whose focus is guessed from context")
     _check_overlap(scene, tracks, sources)
-    start, end = min(track[2][0] for track in tracks), max(track[3][-1] for track in tracks)
+    end = max(track[3][-1] for track in tracks)
+    return _frames(scene, np.concatenate([track[2] for track in tracks]), end, sources)
+
+
+def _frames(scene: Scene, times: NDArray, end: float, sources: str) -> NDArray:
+    """The edges of a meeting's frames, unless it is too large or a time has strayed."""
+    times = np.unique(np.append(times, end))
+    gaps, hours = np.diff(times), (end - times[0]) / 3600
+    if gaps.max(initial=0) > max(_STRAY_SECONDS, 0.9 * gaps.sum()):
+        before, after = times[gaps.argmax() :][:2]
+        raise InputError(
+            f"{sources}: nothing lies between {before:g} and {after:g} s; "
+            "remove the stray timestamp, or give each part its own meeting"
+        )
+    if hours * len(scene.people) * len(scene.candidates) > _MAX_SIZE:
+        raise InputError(
+            f"{sources}: hours × people × targets is beyond the limit of {_MAX_SIZE}; "
+            "give times in seconds, or cut the meeting into parts"
+        )
     try:
-        return timeline.frame_edges(start, end, STEP)
+        return timeline.frame_edges(times[0], end, STEP)
     except InputError as error:
         raise InputError(f"{sources}: {error}") from None
 

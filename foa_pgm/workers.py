@@ -30,7 +30,7 @@ def threads(count: int | None = None) -> Iterator[Submit]:
     """For work that shares its data, and is mostly compiled code."""
     pool = ThreadPoolExecutor(count or cores())
     try:
-        yield partial(pool.submit, _call)
+        yield lambda *call: pool.submit(_call, *call)
     finally:
         pool.shutdown(cancel_futures=True)
 

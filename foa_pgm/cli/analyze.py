@@ -96,13 +96,13 @@ def _command(decodes: bool) -> Callable[..., None]:
             }
         if len(meetings) > 1 and (speech or audio or screen):
             raise InputError("speech and slides belong to one meeting; list them in a manifest")
-        work = {
+        work: dict[str, Any] = {
             place.name: _Job(
                 entry, own, place, settings, given, loaded if decodes else None, overlay, force
             )
             for place, (entry, own) in meetings.items()
         }
-        run_each(dict(work), jobs, scheduler, None)
+        run_each(work, jobs, scheduler, None)
 
     return command
 

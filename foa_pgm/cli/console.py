@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..analysis.reliability import Reliability
     from ..analysis.scores import Scores
 
+_KIND = ["meeting", "start", "measure"]  # The columns that tell one table from another.
 _errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -64,8 +65,8 @@ def print_reliability(result: "Reliability", meetings: int) -> None:
         print(result.icc.to_string(index=False, float_format="{:.2f}".format))
 
 
-def write_table(table: "pd.DataFrame", out: Path | None, name: str, mark: str) -> None:
-    """Print it, or write it. Only an earlier table with the column `mark` is replaced."""
+def write_table(table: "pd.DataFrame", out: Path | None, name: str) -> None:
+    """Print it, or write it. Only an earlier table of the same kind is replaced."""
     from ..io.csv_file import find_header, table_text
     from ..io.files import write_text
 
@@ -73,7 +74,7 @@ def write_table(table: "pd.DataFrame", out: Path | None, name: str, mark: str) -
         print(table_text(table), end="")
         return
     out = out if out.suffix else out / f"{name}.csv"
-    if out.exists() and find_header(out, [mark]).lacks([mark, "start"]):
+    if out.exists() and find_header(out, _KIND).lacks(_KIND) != [n for n in _KIND if n not in table]:
         raise InputError(f"{out} is already there, and is something else; name a new file")
     write_text(out, table_text(table))
     print(f"Wrote {len(table)} rows to {out}")

@@ -94,7 +94,7 @@ def live(
                 if server:
                     server.publish(event)
 
-        tracker.listeners.append(lambda estimate: calibration.routine or tell(changes(estimate)))
+        tracker.listeners.append(lambda now: tell([] if calibration.routine else changes(now)))
         try:
             dropped = follow(
                 feed,
@@ -178,7 +178,7 @@ def _open(
 
     from ..live.camera import RATE, Watcher, captured
     from ..scene import Camera
-    from ..vision.video import Video
+    from ..vision.video import Frame, Video
 
     is_file = Path(source).is_file()
     if not (is_file or source.isdigit() or "://" in source or source.startswith("/dev/")):
@@ -193,7 +193,7 @@ def _open(
         if is_file
         else captured(int(source) if source.isdigit() else source)
     )
-    watcher, held = Watcher(detector, estimator), []
+    watcher, held = Watcher(detector, estimator), list[Frame]()
     if not scene:
         scene, held = watcher.survey(frames, Camera(position=(0, 0, 0), facing=90), _say)
         _say(f"Found {', '.join(scene.people)}, from the picture's left")

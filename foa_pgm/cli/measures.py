@@ -41,7 +41,7 @@ def measures(
         for focus in open_focuses(paths, model, from_labels or bool(labels), plugins, **files):
             show(focus.attrs["name"])
             tables.append(measure_both_ways(focus, windows, samples=samples, seed=seed))
-    write_table(pd.concat(tables).round(4), out, "measures", "missing_seconds")
+    write_table(pd.concat(tables).round(4), out, "measures")
 
 
 def _windows(given: list[str]) -> float | list[tuple[float, float]] | None:

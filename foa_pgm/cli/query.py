@@ -35,4 +35,4 @@ def query(
         query(focus, speaker=speaker, to=to, about=about, looking=looks, min_seconds=min_seconds)
         for focus in open_focuses(paths, model, from_labels, plugins)
     ]
-    write_table(pd.concat(found).round(3), out, "query", "meeting")
+    write_table(pd.concat(found).round(3), out, "query")

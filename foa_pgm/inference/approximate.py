@@ -20,7 +20,7 @@ _EVERY_FRAME = 8  # People. The state of a larger group changes slowly, and is l
 
 def stand_in(graph: Graph, marginals: Callable[[Graph], NDArray]) -> Graph:
     """Independent chains with nearly the same marginals and log Z."""
-    alone, said, before = graph._replace(joint=None), 0.0, None
+    alone, said, before = graph._replace(joint=None), np.zeros(1, np.float32), None
     for _ in range(_SWEEPS):
         beliefs = marginals(alone)
         best = beliefs.argmax(-1)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -60,7 +61,7 @@ def solve(
         overlap = max(_OVERLAP, 2 * Layout.choose(frames // count, states).block_length)
         cuts = [*(frames * np.arange(count) // count // overlap * overlap).tolist(), frames]
         with ThreadPoolExecutor(_THREADS) as threads, suppress(ImpossibleError):
-            pieces = list(threads.map(lambda ends: piece(*ends, overlap), pairwise(cuts)))
+            pieces = list(threads.map(partial(piece, overlap=overlap), cuts[:-1], cuts[1:]))
     close = 200 * np.finfo(chain.tables[0].dtype).eps
     seams = (pair for a, b in pairwise(pieces) for pair in zip(a.seams[1], b.seams[0]))
     if not pieces or not all(np.allclose(*pair, rtol=close / 5, atol=close) for pair in seams):

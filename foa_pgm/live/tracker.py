@@ -83,6 +83,8 @@ class Tracker:
         self._voices: dict[str, Voice] = {}
         self._origin: float | None = None
         self._doubted, self._slide, self._count = math.inf, -math.inf, 0
+        self._lines: NDArray | None = None
+        self.scene: Scene = scene
         self._begin(scene, model)
 
     def push_pose(
@@ -243,7 +245,7 @@ class Tracker:
         model = _causal(model if isinstance(model, Model) else load_model(model), lag)
         self._window = Window(scene, model, lag, adapt, without)
         self.scene, self.model, self._slide_before = scene, model, self._slide
-        self._lines: NDArray | None = None
+        self._lines = None
         self._voices = {name: self._voices.get(name, Voice()) for name in scene.candidates[:-1]}
 
     def _name(self, name: str, known: Collection[str]) -> str:

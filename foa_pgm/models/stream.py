@@ -95,7 +95,7 @@ class Stream:
         leaves = (
             part.reshape(shape).astype(kind) for part, (shape, kind) in zip(parts, self._forms)
         )
-        varying, present = self._tree.unflatten(leaves)
+        varying, present = jax.tree.unflatten(self._tree, leaves)
         keys = (factor.key for factor in self._varying)
         return jax.tree.map(jnp.asarray, self._constant) | dict(zip(keys, varying)), present
 
@@ -118,7 +118,7 @@ class Stream:
     def _transition(self, state: _State, packed: Array) -> Array:
         return self._prepared(state._replace(age=jnp.ones(())), packed)[3][1]
 
-    def _advance(self, state: _State, packed: Array) -> tuple[_State, Array]:
+    def _advance(self, state: _State, packed: Any) -> tuple[_State, Array]:
         features, memories, local, (unary, *others) = self._prepared(state, packed)
         room, rows = (
             jax.tree.map(jnp.asarray, self._room),

@@ -90,7 +90,7 @@ class Part:
     def unravel(self, vector: NDArray) -> Deviations:
         leaves, tree = jax.tree.flatten(self._zeros)
         pieces = np.split(vector.astype(np.float32), np.cumsum([leaf.size for leaf in leaves]))
-        return tree.unflatten(map(np.reshape, pieces, map(np.shape, leaves)))
+        return jax.tree.unflatten(tree, map(np.reshape, pieces, map(np.shape, leaves)))
 
     def potentials(self, vector: NDArray, build: Callable | None = None) -> Any:
         return _evaluate(build or self.build, self.unravel(vector), self.active, self.inputs)

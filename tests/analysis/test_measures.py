@@ -154,7 +154,7 @@ def test_a_corpus_from_the_command_line(run, simulation, folder, tmp_path):
     simulation.write(tmp_path / "second")
     corpus, out = tmp_path / "corpus.csv", tmp_path / "out"
     corpus.write_text("meeting,condition,id_P1\nmeeting,=1+1,s1\nsecond,b,s2\n")
-    assert run("decode", corpus, "-o", out)[0] == 0
+    assert run("decode", corpus, "-o", out, "-j", 1)[0] == 0
     assert (
         run("measures", out, "--window", "50", "--samples", "5", "-o", tmp_path / "m.csv")[0] == 0
     )

@@ -84,7 +84,7 @@ def test_labels_are_read_only_to_clamp(run, folder, tmp_path):
 def test_several_meetings_and_files_elsewhere(run, simulation, folder, tmp_path):
     simulation.write(tmp_path / "second")
     out = tmp_path / "out"
-    assert run("decode", folder, tmp_path / "second", "-o", out)[0] == 0
+    assert run("decode", folder, tmp_path / "second", "-o", out, "-j", 1)[0] == 0
     files = ("scene.yaml", "pose.csv", "speech.rttm", "slides.csv")
     options = [f"--{name.split('.')[0]}={folder / name}" for name in files]
     assert run("decode", *options, "-o", out)[0] == 0
@@ -122,7 +122,7 @@ def test_compare(run, scene, truth, tmp_path):
     (tmp_path / "groups.csv").write_text("meeting,group\nx1,=x\nx2,=x\ny1,y\n")
     command = "compare", *folders, "-m", "speaker", "-m", "mixture", "-o", tmp_path
     tables = []
-    for option in ("--group-by", "^."), ("--groups", tmp_path / "groups.csv"):
+    for option in ("--group-by", "^.", "-j", 2), ("--groups", tmp_path / "groups.csv", "-j", 1):
         status, printed = run(*command, *option)
         assert status == 0 and "Too few groups (2)" in printed
         tables.append(pd.read_csv(tmp_path / "comparison.csv", index_col="model").accuracy)

@@ -86,12 +86,16 @@ def _moments(streams: Streams, ahead: int) -> Moment:
 
     slides = np.zeros(frames, np.float32) if streams.slides is None else streams.slides
     return Moment(
-        always(within, AHEAD + 1),
-        *map(stacked, (streams.pose, streams.seen, streams.speech, slides)),
-        always(streams.allowed, people, candidates),
-        *(always(lines, people, candidates, 2) for lines in (streams.direction, streams.extent)),
-        always(np.array(ROLES)[:, None] == streams.roles, len(ROLES), candidates),
-        always(np.eye(candidates)[streams.own], people, candidates),
+        known=always(within, AHEAD + 1),
+        pose=stacked(streams.pose),
+        seen=stacked(streams.seen),
+        speech=stacked(streams.speech),
+        slides=stacked(slides),
+        allowed=always(streams.allowed, people, candidates),
+        direction=always(streams.direction, people, candidates, 2),
+        extent=always(streams.extent, people, candidates, 2),
+        roles=always(np.array(ROLES)[:, None] == streams.roles, len(ROLES), candidates),
+        own=always(np.eye(candidates)[streams.own], people, candidates),
     )
 
 

@@ -185,7 +185,7 @@ class _Frame:
         """A mixture whose weights favour whoever speaks, with the head as it was fitted so far."""
         now, past = self.now, self.past
         person, stage = now.roles[0], (1 - now.roles[0] - now.roles[1] - now.roles[3]) * now.allowed
-        odds = 0.5 + sum((head.ROLE_ODDS[ROLES[i]] - 0.5) * now.roles[i] for i in (1, 2, 3))
+        odds: Any = 0.5 + sum((head.ROLE_ODDS[ROLES[i]] - 0.5) * now.roles[i] for i in (1, 2, 3))
         odds = jnp.where(person, 0.8 / (person.sum() - 1).clip(1), odds)
         prior = _normalised(now.allowed * (odds + 2.5 * self.talk))
 
