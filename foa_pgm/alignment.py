@@ -55,7 +55,9 @@ def make_meeting(
     if observations or labels is None or labels.empty:
         edges = _extent(scene, observations)
     else:
-        edges = _frames(scene, labels["start"].to_numpy(), labels["end"].max(), tables.source(labels))
+        edges = _frames(
+            scene, labels["start"].to_numpy(), labels["end"].max(), tables.source(labels)
+        )
     attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
 
     variables = scene_variables(scene, edges)

@@ -59,4 +59,6 @@ def test_the_reference_has_every_name_and_links_lead_somewhere():
             assert target.exists(), (page.name, path)
             if anchor:
                 titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+                assert anchor in [
+                    re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles
+                ]

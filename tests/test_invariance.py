@@ -15,13 +15,17 @@ def moved(simulation, quarter_turn=False, mirror=False, shift=0.0, names=None):
         x, y, z = entry["position"]
         entry["position"] = (5 - y, sign * x, z) if quarter_turn else (sign * x, y, z)
         if "facing" in entry:
-            entry["facing"] = (180 - entry["facing"] if mirror else entry["facing"]) + 90 * quarter_turn
+            entry["facing"] = (
+                180 - entry["facing"] if mirror else entry["facing"]
+            ) + 90 * quarter_turn
         elif quarter_turn:
             entry["size"] = [entry["size"][i] for i in (1, 0, 2)]
         return entry
 
     scene = {
-        kind: {names.get(n, n): place(entry) for n, entry in (reversed if names else iter)(own.items())}
+        kind: {
+            names.get(n, n): place(entry) for n, entry in (reversed if names else iter)(own.items())
+        }
         for kind, own in simulation.scene.model_dump(include={"participants", "targets"}).items()
     }
     pose, speech, slides = (table.replace(names) for table in simulation[1:4])
@@ -36,7 +40,14 @@ def moved(simulation, quarter_turn=False, mirror=False, shift=0.0, names=None):
 @pytest.mark.parametrize("preset", ["default", "iohmm"])
 @pytest.mark.parametrize(
     "change",
-    [{}, {"names": NAMES}, {"quarter_turn": True}, {"mirror": True}, {"shift": -37.013}, {"shift": 1.7e9}],
+    [
+        {},
+        {"names": NAMES},
+        {"quarter_turn": True},
+        {"mirror": True},
+        {"shift": -37.013},
+        {"shift": 1.7e9},
+    ],
     ids=str,
 )
 def test_the_answer_stays(simulation, preset, change):

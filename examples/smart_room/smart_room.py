@@ -19,17 +19,12 @@ from foa_pgm.live.feeds import Input, follow, json_lines
 from foa_pgm.live.router import Routed
 
 SCENE = foa.read_scene(Path(__file__).with_name("scene.yaml"))
-# Commands are given with a deliberate look, which the head follows further than in a meeting.
-# The small offset keeps a long stare at something else from being taken for a camera's bias.
-MODEL = foa.Model(
-    foa.HeadPose(share=(0.75, 0.6), spread={"object": (8, 8)}, offset_prior=3), foa.Dwell()
-)
 _NEARER = (0.2, 0.6, 1.0)
 
 
 class SmartRoom:
     def __init__(self, say: Callable[[str], object], port: int = 8765) -> None:
-        self.tracker, changes = foa.Tracker(SCENE, MODEL), foa.Changes()
+        self.tracker, changes = foa.Tracker(SCENE), foa.Changes()
         self.server, self.routed, self._say = foa.Server(self.tracker, port), [], say
         self.robot, self._now = Robot(), 0.0
         self.devices = {"robot": self.robot, "recorder": Recorder()}

@@ -74,7 +74,9 @@ def write_table(table: "pd.DataFrame", out: Path | None, name: str) -> None:
         print(table_text(table), end="")
         return
     out = out if out.suffix else out / f"{name}.csv"
-    if out.exists() and find_header(out, _KIND).lacks(_KIND) != [n for n in _KIND if n not in table]:
+    if out.exists() and find_header(out, _KIND).lacks(_KIND) != [
+        n for n in _KIND if n not in table
+    ]:
         raise InputError(f"{out} is already there, and is something else; name a new file")
     write_text(out, table_text(table))
     print(f"Wrote {len(table)} rows to {out}")

@@ -70,15 +70,16 @@ def live(
         from ..live.events import Changes
         from ..live.feeds import follow
         from ..live.server import Server
-        from ..live.tracker import Tracker
+        from ..live.tracker import Tracker, for_live
 
         if save and (
             not calibrate or any((save / n).exists() for n in ("scene.yaml", "model.yaml"))
         ):
             raise InputError("--save needs --calibrate, and a folder with no scene or model in it")
-        loaded = options.open_model("live" if model == "default" else model, without, plugins)
+        loaded = options.open_model(model, None, plugins)
         declared = read_scene(scene) if scene else None
         room, feed, absent, paced = _open(source, declared, bool(calibrate), detector, estimator)
+        loaded = for_live(loaded, room).without(*without or ())
         tracker, changes = (
             Tracker(room, loaded, lag=lag, adapt=adapt, without=absent),
             Changes(guess),

@@ -37,6 +37,7 @@ class Inputs(NamedTuple):
 class Problem(NamedTuple):
     inputs: Inputs
     used_blocks: Any
+    sizes: steps.Sizes
     transition: Any  # (C, K, M, M), at most 0.
     joint: Any  # (D, S), at most 0.
 
@@ -55,6 +56,7 @@ class _Chain:
         self.ring, self.inputs, self.count = ring, problem.inputs, problem.used_blocks
         self.transition, self.joint = map(ring.from_log, (problem.transition, problem.joint))
         *_, self.people, self.slots, lanes = self.inputs.unary.shape
+        self.sizes = problem.sizes
         flat = jnp.full((self.joint.shape[1], lanes), ring.one, self.joint.dtype)
         self.uniform = self.over(flat, self.total(flat))
 
@@ -67,11 +69,11 @@ class _Chain:
         joint, unary = _look_up(self.joint, block.joint_code, len(unary)), self.ring.from_log(unary)
         if self.people == 1:
             return steps.Frame(
-                transition, transition, self.ring.times(joint, unary[:, 0]), block.fresh
+                self.sizes, transition, transition, self.ring.times(joint, unary[:, 0]), block.fresh
             )
         transition = jnp.where(block.fresh[:, None, None, None], self.ring.one, transition)
         moves = self.ring.times(transition, unary[:, :, None])
-        return steps.Frame(transition, moves, joint)
+        return steps.Frame(self.sizes, transition, moves, joint)
 
     def replay(
         self, block: Inputs, trail: Trail, entering: bool = False
@@ -86,7 +88,7 @@ class _Chain:
         return *lax.scan(step, trail.checkpoint, frames), frames
 
     def total(self, x: Array) -> Array:
-        return steps.total(self.ring, x, self.slots)
+        return steps.total(self.ring, x, self.sizes)
 
     def over(self, x: Array, mass: Array) -> Array:
         factor = self.ring.inverse(mass)
@@ -97,7 +99,7 @@ class _Chain:
         return self.over(beta, self.total(self.ring.times(alpha, beta)))
 
     def marginals(self, x: Array) -> Array:
-        return steps.person_marginals(self.ring.to_linear(x), self.people, self.slots)
+        return steps.person_marginals(self.ring.to_linear(x), self.sizes, self.slots)
 
     def agree(self, a: Array, b: Array) -> Array:
         """Equal up to rounding in every entry, however small."""
@@ -176,7 +178,9 @@ def trace_back(
 
     def step(onward: Array, now: Any) -> tuple[Array, Array]:
         alpha, frame, noise = now
-        state = steps.choose(ring, alpha, onward, jnp.zeros_like(free) if noise is None else noise)
+        state = steps.choose(
+            ring, chain.sizes, alpha, onward, jnp.zeros_like(free) if noise is None else noise
+        )
         onward = jnp.take_along_axis(frame.transition, state[:, None, None], axis=2)[:, :, 0]
         return onward if frame.fresh is None else jnp.where(frame.fresh, free, onward), state
 

@@ -123,15 +123,15 @@ def expectations(
         counts = kernels.count_uses(run.ring, run.problem, run.trail, backward)
         return backward, (run.own(probs), *map(np.asarray, counts))
 
-    def shaped_as(counts: tuple[NDArray, ...], given: ArrayLike) -> NDArray:
-        return np.sum(counts, 0).ravel()[: np.size(given)].reshape(np.shape(given))
+    def shaped_as(counts: NDArray, given: ArrayLike) -> NDArray:
+        return counts.ravel()[: np.size(given)].reshape(np.shape(given))
 
     log_total, results = solve(chain, LINEAR, read)
     probs, moves, states = zip(*results)
     return Expectations(
         chain.by_person(np.concatenate(probs)),
-        shaped_as(moves, transition),
-        None if chain.independent else shaped_as(states, joint),
+        shaped_as(np.sum(moves, 0), transition),
+        None if chain.independent else shaped_as(chain.padded(np.sum(states, 0)), joint),
         log_total,
     )
 

@@ -1,5 +1,6 @@
 """A long chain in overlapping pieces, a thread for each. It is exact: each seam is checked."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,7 +20,7 @@ from .semirings import Semiring
 _OVERLAP = 256  # Frames.
 _LEAST_FRAMES, _LEAST_CELLS = 8192, 300_000
 _PIECE_FRAMES = 2**17  # Beyond two pieces. It also bounds the memory that each takes.
-_THREADS = 4
+_THREADS = min(8, os.cpu_count() or 1)
 
 
 class _Piece(NamedTuple):

@@ -10,6 +10,7 @@ from . import kernels
 from .graph import Graph, ImpossibleError
 from .lanes import Layout, pad_to_bucket
 from .semirings import LINEAR, LOG, Semiring
+from .steps import Sizes
 
 
 class Chain:
@@ -33,12 +34,23 @@ class Chain:
         joint = (
             np.zeros((1, slots)) if self.independent else graph.joint.reshape(len(graph.joint), -1)
         )
-        joint, joint_peaks = _without_peak(joint, (1,))
+        self.sizes = Sizes([slots]) if self.independent else _sizes(graph)
+        joint, joint_peaks = _without_peak(self.used(joint), (1,))
         self.contrast = contrasts.max() if self.independent else contrasts.sum(1).max()
         self.tables = [table.astype(dtype) for table in (transition, joint)]
         uses = np.bincount(graph.transition_code[1:], minlength=len(graph.transition))
         self.offset = uses @ peaks.reshape(len(uses), -1).sum(1)
         self.offset += 0 if self.independent else joint_peaks[graph.joint_code].sum()
+
+    def used(self, tables: NDArray) -> NDArray:
+        """(D, M ** K) as (D, S), without the states that hold a slot of padding."""
+        whole = tables.reshape(-1, *[self.unary.shape[2]] * len(self.sizes))
+        return whole[:, *map(slice, self.sizes)].reshape(len(whole), -1)
+
+    def padded(self, tables: NDArray) -> NDArray:
+        """The inverse of `used`, with zeros."""
+        unused = [(0, self.unary.shape[2] - size) for size in self.sizes]
+        return np.pad(tables.reshape(-1, *self.sizes), [(0, 0), *unused])
 
     def share_equal_tables(self) -> None:
         """One table is several times faster than a choice of equal ones, but has one count."""
@@ -71,12 +83,15 @@ class Run:
             layout.split(chain.unary[rows], dtype), *codes, *map(layout.split, (fresh, real))
         )
         self.problem = kernels.Problem(
-            inputs, np.int32(layout.blocks), *map(pad_to_bucket, chain.tables)
+            inputs, np.int32(layout.blocks), chain.sizes, *map(pad_to_bucket, chain.tables)
         )
         if readout is not None:
-            readout = _without_peak(np.resize(readout, self.problem.joint.shape), (1,))[0].astype(
-                dtype
-            )
+            readout = _without_peak(
+                np.resize(
+                    chain.used(readout) if readout.size > 1 else readout, self.problem.joint.shape
+                ),
+                (1,),
+            )[0].astype(dtype)
 
         # Plain probabilities are several times faster than logs, but flush tiny values to zero.
         # A lost value could later grow by at most the transitions' contrast over the frame's mass.
@@ -109,6 +124,12 @@ class Run:
         )
         message = np.asarray(messages)[block, ..., lane]
         return np.log(message.clip(1e-35)) if self.ring is LINEAR else message
+
+
+def _sizes(graph: Graph) -> Sizes:
+    """Up to each person's last slot that the first frame or any move can reach."""
+    reached = np.maximum(graph.unary[0], graph.transition.max((0, 2))) > -np.inf
+    return Sizes((reached.shape[1] - reached[:, ::-1].argmax(1)).tolist())
 
 
 def _contrasts(lowered: NDArray) -> NDArray:

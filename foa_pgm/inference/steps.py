@@ -1,6 +1,6 @@
 """One frame of each recursion, in any semiring.
 
-A message is (S, L): S = M ** K joint states in row-major order, for L lanes. The transition is
+A message is (S, L): S joint states, M ** K at most, row-major, for L lanes. The transition is
 applied one person at a time, at a cost of K * M * S. Each person's turn contracts the leading axis
 and appends the new one, so after K turns the order is restored. A barrier after each stops XLA
 from fusing turns into code that recomputes its inputs.
@@ -9,10 +9,16 @@ from fusing turns into code that recomputes its inputs.
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from .semirings import LINEAR, Semiring
+
+
+@jax.tree_util.register_static
+class Sizes(tuple[int, ...]):
+    """How many of the M slots each person uses. Only those make joint states."""
 
 
 class Frame(NamedTuple):
@@ -22,28 +28,28 @@ class Frame(NamedTuple):
     they cost least; one person's are in `joint`, so that `moves` can be shared.
     """
 
+    sizes: Sizes
     transition: Array  # (K, M, M, L), into this frame
     moves: Array  # The same, with any unary potential at its end.
     joint: Any  # (S, L)
     fresh: Array | None = None  # (L,): where one person's chain starts anew, whatever `moves` says.
 
 
-def total(ring: Semiring, x: Array, slots: int) -> Array:
-    """Sum (..., M ** n, L) to (..., L)."""
-    *leading, states, lanes = x.shape
-    if states == 1:
-        return x[..., 0, :]
-    parts = x.reshape(*leading, slots, -1, lanes)
-    return total(ring, ring.sum(parts[..., i, :, :] for i in range(slots)), slots)
+def total(ring: Semiring, x: Array, sizes: Sequence[int]) -> Array:
+    """Sum (..., the product of `sizes`, L) to (..., L)."""
+    for size in sizes:
+        parts = x.reshape(*x.shape[:-2], size, -1, x.shape[-1])
+        x = ring.sum(parts[..., i, :, :] for i in range(size))
+    return x[..., 0, :]
 
 
 def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, list[Array]]:
     """The forward message of this frame from the last one's, and the input of each turn."""
-    slots, lanes, turns = frame.moves.shape[1], alpha.shape[-1], []
-    for moves in frame.moves:
+    lanes, turns = alpha.shape[-1], []
+    for moves, slots in zip(frame.moves, frame.sizes):
         turns.append(_kept(alpha))
         rows = turns[-1].reshape(slots, -1, 1, lanes)
-        alpha = ring.sum(ring.times(rows[i], moves[i]) for i in range(slots))
+        alpha = ring.sum(ring.times(rows[i], moves[i, :slots]) for i in range(slots))
     if frame.fresh is not None:
         alpha = jnp.where(frame.fresh, ring.one, alpha)
     if frame.joint is not None:
@@ -53,7 +59,7 @@ def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, list[Arr
 
 def backward(ring: Semiring, beta: Array, frame: Frame) -> Array:
     """The last frame's backward message from this one's: `forward`, with each move reversed."""
-    reverse = Frame(frame.transition, frame.moves.swapaxes(1, 2), None, frame.fresh)
+    reverse = frame._replace(moves=frame.moves.swapaxes(1, 2), joint=None)
     return forward(ring, ring.times(beta, frame.joint), reverse)[0]
 
 
@@ -62,12 +68,14 @@ def _kept(x: Array) -> Array:
     return lax.optimization_barrier(x) if x.size > 256 else x
 
 
-def person_marginals(joint: Array, people: int, slots: int) -> Array:
+def person_marginals(joint: Array, sizes: Sizes, slots: int) -> Array:
     """Sum linear weights (S, L) to each person's probabilities (K, M, L)."""
     marginals = []
-    for _ in range(people):
-        rows = joint.reshape(slots, -1, joint.shape[-1])
-        marginals.append(total(LINEAR, rows, slots))
+    for person, size in enumerate(sizes):
+        rows = joint.reshape(size, -1, joint.shape[-1])
+        marginals.append(
+            jnp.pad(total(LINEAR, rows, sizes[person + 1 :]), [(0, slots - size), (0, 0)])
+        )
         joint = _kept(LINEAR.sum(rows))
     return jnp.stack(marginals) * LINEAR.inverse(joint)
 
@@ -79,32 +87,38 @@ def pair_marginals(
 
     It undoes the `turns` of `forward` from the last, so that each meets its own backward message.
     """
-    slots, lanes, pairs = frame.moves.shape[1], beta.shape[-1], []
-    beta = ring.times(beta, frame.joint)
-    for alpha, moves in zip(turns[::-1], frame.moves[::-1]):
-        rows, columns = alpha.reshape(slots, 1, -1, lanes), _kept(beta).reshape(-1, slots, lanes)
-        both = ring.times(rows, columns.swapaxes(0, 1))
-        pairs.append(ring.times(total(ring, both, slots), moves))
+    lanes, pairs, beta = beta.shape[-1], [], ring.times(beta, frame.joint)
+    for person, slots in reversed(list(enumerate(frame.sizes))):
+        moves, others = (
+            frame.moves[person, :slots, :slots],
+            frame.sizes[:person] + frame.sizes[person + 1 :],
+        )
+        rows, columns = (
+            turns[person].reshape(slots, 1, -1, lanes),
+            _kept(beta).reshape(-1, slots, lanes),
+        )
+        pair = ring.times(total(ring, ring.times(rows, columns.swapaxes(0, 1)), others), moves)
+        unused = (0, frame.moves.shape[1] - slots)
+        pairs.append(jnp.pad(ring.to_linear(pair), [unused, unused, (0, 0)]))
         beta = ring.sum(ring.times(columns[:, j], moves[:, j, None]) for j in range(slots))
     beta = beta if frame.fresh is None else jnp.where(frame.fresh, ring.one, beta)
-    return _kept(beta).reshape(-1, lanes), ring.to_linear(jnp.stack(pairs[::-1]))
+    return _kept(beta).reshape(-1, lanes), jnp.stack(pairs[::-1])
 
 
-def choose(ring: Semiring, alpha: Array, onward: Array, noise: Array) -> Array:
+def choose(ring: Semiring, sizes: Sizes, alpha: Array, onward: Array, noise: Array) -> Array:
     """One joint state (K, L) from `alpha` times each person's weights `onward` (K, M, L).
 
     People are summed out in turn and chosen in reverse. That gives the best state in `MAX` without
     noise, and a sample in the other semirings with Gumbel noise (K, M, L).
     """
-    people, slots, lanes = onward.shape
-    levels = []
-    for weights in onward:
+    lanes, levels = onward.shape[-1], []
+    for weights, slots in zip(onward, sizes):
         rows = alpha.reshape(slots, -1, lanes)
         levels.append(rows)
         alpha = ring.sum(ring.times(rows[i], weights[i]) for i in range(slots))
     chosen, index = [], jnp.zeros(lanes, jnp.int32)
-    for k in reversed(range(people)):
-        options = ring.times(levels[k][:, index, jnp.arange(lanes)], onward[k])
-        chosen.append(lax.argmax(ring.to_log(options) + noise[k], 0, jnp.int32))
+    for k, slots in reversed(list(enumerate(sizes))):
+        options = ring.times(levels[k][:, index, jnp.arange(lanes)], onward[k, :slots])
+        chosen.append(lax.argmax(ring.to_log(options) + noise[k, :slots], 0, jnp.int32))
         index += chosen[-1] * levels[k].shape[1]
     return jnp.stack(chosen[::-1])

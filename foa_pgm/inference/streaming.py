@@ -48,9 +48,10 @@ def push(
             _lowered(entering)[:, None],
         )
     moves = ring.from_log(moves - finite_or_zero(moves.max((1, 2), keepdims=True)))
+    sizes = steps.Sizes([slots] * len(moves))
     now = Recent(
         jnp.full_like(entering, ring.one),
-        steps.Frame(moves, moves, ring.from_log(table)),
+        steps.Frame(sizes, moves, moves, ring.from_log(table)),
         ring.from_log(entering),
     )
     if isinstance(recent, int):
@@ -59,11 +60,11 @@ def push(
 
     def scaled(x: Array) -> Array:
         """If nothing is possible, as when evidence contradicts a rule, it starts afresh."""
-        mass = steps.total(ring, x, slots)
+        mass = steps.total(ring, x, sizes)
         return jnp.where(ring.to_log(mass) > -jnp.inf, ring.times(x, ring.inverse(mass)), ring.one)
 
     def probabilities(x: Array) -> Array:
-        probs = steps.person_marginals(ring.to_linear(x), len(moves), slots)
+        probs = steps.person_marginals(ring.to_linear(x), sizes, slots)
         return probs[0].T if independent else probs[..., 0]
 
     def back(beta: Array, later: Recent) -> tuple[Array, None]:

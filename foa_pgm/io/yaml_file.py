@@ -99,7 +99,9 @@ def _keys(schema: type[BaseModel], place: Place) -> list[str]:
     """The keys that a schema allows at a place."""
     root = node = schema.model_json_schema()
     for key in place:
-        node = node.get("properties", {}).get(key) or node["additionalProperties"]
+        node = (
+            node.get("properties", {}).get(key) or node.get("items") or node["additionalProperties"]
+        )
         node = node.get("anyOf", [node])[0]
         node = root["$defs"][node["$ref"].rpartition("/")[2]] if "$ref" in node else node
     return list(node["properties"])

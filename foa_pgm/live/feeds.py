@@ -80,7 +80,10 @@ def replay(meeting: xr.Dataset) -> Iterator[Input]:
             changed = (now[row] + now[row + 1]) / 2 - ages[row] + SLIVER
             tracker.push_slide(max(changed, now[row] - 30))
 
-    now, eventful = times.tolist(), np.logical_or.reduce(turns, 1)[: len(times) - 1] | slides[: len(times) - 1]
+    now, eventful = (
+        times.tolist(),
+        np.logical_or.reduce(turns, 1)[: len(times) - 1] | slides[: len(times) - 1],
+    )
     for row, has_context in enumerate(eventful):
         if has_context:
             yield Input(now[row], partial(context, row))

@@ -55,7 +55,7 @@ class Tracker:
     estimates that this completes, and also gives them to the `listeners`.
 
     Args:
-        model: A Model, a preset or a file. `default` stands for its causal form, `live`.
+        model: A Model, a preset or a file. `default` is `live` at a table, and else `devices`.
         lag: Seconds by which estimates wait, for factors to look ahead and for smoothing.
         adapt: Keep fitting what the factors adapt to each meeting, such as a camera's bias.
         without: Streams that will not come: `speaking`, `since_slide` or `gaze_pan`.
@@ -242,7 +242,7 @@ class Tracker:
 
     def _begin(self, scene: Scene, model: Model | PathLike) -> None:
         lag, adapt, without = self._settings
-        model = _causal(model if isinstance(model, Model) else load_model(model), lag)
+        model = _causal(for_live(model, scene), lag)
         self._window = Window(scene, model, lag, adapt, without)
         self.scene, self.model, self._slide_before = scene, model, self._slide
         self._lines = None
@@ -293,12 +293,17 @@ def _point(values: Sequence[float]) -> NDArray:
     return point
 
 
+def for_live(model: Model | PathLike, scene: Scene) -> Model:
+    """The offline default needs the whole meeting, so another preset stands in for it."""
+    model = model if isinstance(model, Model) else load_model(model)
+    if all(f.lookahead < math.inf for f in model.factors) or model.factors != load_model().factors:
+        return model
+    return load_model(
+        "live" if any(t.role == "table" for t in scene.targets.values()) else "devices"
+    )
+
+
 def _causal(model: Model, lag: float) -> Model:
-    if (
-        any(f.lookahead == math.inf for f in model.factors)
-        and model.factors == load_model().factors
-    ):
-        model = load_model("live")
     usable = model.step * int(lag / model.step + 1e-6)
     factors = [factor.limited(usable) for factor in model.factors]
     for factor in (factor for factor in factors if factor.lookahead > usable + 1e-6):
@@ -308,7 +313,7 @@ def _causal(model: Model, lag: float) -> Model:
             else f"a lag of {factor.lookahead:g} s"
         )
         raise InputError(
-            f"{factor.key} needs {needs}. For live use take the preset `live` or `iohmm`, "
+            f"{factor.key} needs {needs}. For live use take the preset `live`, `devices` or `iohmm`, "
             "fit one of those, or calibrate"
         )
     return Model(*factors, step=model.step, normalise=model.normalise, training=model.training)

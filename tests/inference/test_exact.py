@@ -172,6 +172,38 @@ def test_padded_slots_change_nothing():
     assert wide.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-3)
 
 
+@pytest.mark.parametrize("stay", [3, 60])
+def test_pieces_give_what_one_run_does(stay, monkeypatch):
+    """The stickier chain never forgets, so its seams disagree and it is run again whole."""
+    unary, _, joint, *_ = random_graph(5, 13_000, 2, 6, scale=0.3, codes=1)
+    unary[:, 0, 4:], moves = -np.inf, np.tile(stay * np.eye(6), (2, 1, 1))
+    moves[0, :, 4:] = moves[0, 4:] = -np.inf
+    graph = unary, moves, np.reshape(joint, (6, 6))
+    cut = inference.viterbi(*graph), inference.expectations(*graph)
+    monkeypatch.setattr("foa_pgm.inference.pieces._LEAST_FRAMES", 10**9)
+    whole = inference.viterbi(*graph), inference.expectations(*graph)
+    np.testing.assert_array_equal(cut[0].path, whole[0].path)
+    for ours, expected in zip(cut[1], whole[1]):
+        np.testing.assert_allclose(ours, expected, rtol=1e-3, atol=1e-3)
+    assert cut[1].joint.sum() == pytest.approx(13_000, rel=1e-4) and not cut[1].joint[4:].any()
+
+
+def test_gaussian_em_agrees_with_hmmlearn():
+    from hmmlearn.hmm import GaussianHMM
+
+    random, moves = np.random.default_rng(0), 0.7 * np.eye(3) + 0.1
+    means = 1000 + 3 * random.normal(size=(3, 2))
+    values = means[random.integers(3, size=50).repeat(10)] + random.normal(size=(500, 2))
+    chain = inference.GaussianChain(np.full(3, 1 / 3), moves, means + 0.5, np.ones((3, 2)))
+    peer = GaussianHMM(3, n_iter=1, init_params="", covars_prior=0)
+    peer.startprob_, peer.transmat_, peer.means_, peer.covars_ = chain
+    better, log_likelihood = chain.improved(values)
+    assert log_likelihood == pytest.approx(peer.score(values), rel=1e-5)
+    peer.fit(values)
+    for ours, theirs in zip(better, (peer.startprob_, peer.transmat_, peer.means_, peer._covars_)):
+        np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
 def test_a_code_picks_the_transition_into_its_frame():
     stay, swap = np.where(np.eye(2), 0, -np.inf), np.where(np.eye(2), -np.inf, 0)
     unary = np.zeros((4, 1, 2))

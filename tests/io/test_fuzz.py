@@ -19,8 +19,13 @@ from foa_pgm.io.scene_file import scene_text
 from foa_pgm.io.sources import read_sources
 from foa_pgm.live.messages import parse_message
 
-seeded = settings(max_examples=int(os.environ.get("FOA_FUZZ", 40)), derandomize=True, deadline=None, database=None)
-SCENE = foa.Scene(layout={"shape": "round_table", "people": 2}, cameras={"c": {"position": [3, 0, 1], "facing": 180}})
+seeded = settings(
+    max_examples=int(os.environ.get("FOA_FUZZ", 40)), derandomize=True, deadline=None, database=None
+)
+SCENE = foa.Scene(
+    layout={"shape": "round_table", "people": 2},
+    cameras={"c": {"position": [3, 0, 1], "facing": 180}},
+)
 POSE = "time,person,pan,tilt\n0,P1,1.5,2\n0,P2,3,4\n0.5,P1,5,6\n0.5,P2,7,8\n"
 SEGMENT = {"start": 0, "end": 1, "text": "a", "words": [{"word": "a", "start": 0, "speaker": "P1"}]}
 OPENFACE = "frame, face_id, timestamp, confidence, success, "
@@ -28,7 +33,10 @@ OPENFACE += "pose_Tx, pose_Ty, pose_Tz, pose_Rx, pose_Ry\n"
 SAMPLES = {
     "scene.yaml": scene_text(SCENE),
     "pose.csv": POSE,
-    "pose.txt": OPENFACE + "".join(f"{i}, {x}, {i / 10}, 0.9, 1, {x}00, 0, 3000, 0.1, 0.2\n" for i in (1, 2) for x in (-8, 8)),
+    "pose.txt": OPENFACE
+    + "".join(
+        f"{i}, {x}, {i / 10}, 0.9, 1, {x}00, 0, 3000, 0.1, 0.2\n" for i in (1, 2) for x in (-8, 8)
+    ),
     "pose.tsv": "FaceRectX,FaceRectY,FaceRectWidth,FaceRectHeight,"
     "Pitch,Yaw,FrameWidth,FrameHeight,frame\n"
     "90,200,30,30,0.1,0.2,640,480,0\n500,200,30,30,0.1,0.2,640,480,0\n",
@@ -47,8 +55,36 @@ SAMPLES = {
     "corpus.csv": "meeting,folder,id_P1,pose_offset,group\na,.,x,1.5,g\n",
     "line.json": '{"type": "add", "time": 1, "name": "a", "newcomer": {"position": [1, 2, 3]}}',
 }
-PIECES = [b"", b"\n", b",", b";", b'"', b"-", b"1e12", b"1e999", b"nan", b"0", b"[", b"{", b":", b" ", b"\0", b"\xff", b"&a ", b"*a", b"null", b"<", b"P2"]
-EDITS = st.lists(st.tuples(st.integers(0, 10**6), st.sampled_from([0, 1, 1, 3, 9, 10**6]), st.sampled_from(PIECES)), min_size=1, max_size=3)
+PIECES = [
+    b"",
+    b"\n",
+    b",",
+    b";",
+    b'"',
+    b"-",
+    b"1e12",
+    b"1e999",
+    b"nan",
+    b"0",
+    b"[",
+    b"{",
+    b":",
+    b" ",
+    b"\0",
+    b"\xff",
+    b"&a ",
+    b"*a",
+    b"null",
+    b"<",
+    b"P2",
+]
+EDITS = st.lists(
+    st.tuples(
+        st.integers(0, 10**6), st.sampled_from([0, 1, 1, 3, 9, 10**6]), st.sampled_from(PIECES)
+    ),
+    min_size=1,
+    max_size=3,
+)
 
 
 def read(folder, name):
@@ -68,7 +104,10 @@ def read(folder, name):
 @pytest.fixture(scope="module")
 def exports(tmp_path_factory):
     folder = tmp_path_factory.mktemp("exports")
-    labels = pd.DataFrame([(0, 0.5, "P1", "P2"), (0.5, 1, "P2", "table")], columns=["start", "end", "person", "target"])
+    labels = pd.DataFrame(
+        [(0, 0.5, "P1", "P2"), (0.5, 1, "P2", "table")],
+        columns=["start", "end", "person", "target"],
+    )
     for name in ("labels.eaf", "labels.TextGrid"):
         foa.export_focus(foa.focus_of_labels(foa.make_meeting(SCENE, labels=labels)), folder / name)
     return folder
@@ -104,25 +143,37 @@ WORDS = st.text(st.characters(exclude_categories=["C", "Zl", "Zp"]), max_size=12
 
 
 @seeded
-@given(st.lists(st.tuples(st.floats(-1e5, 1e5), WORDS.filter(bool), WORDS), min_size=1, max_size=4), st.sampled_from(",;\t"))
+@given(
+    st.lists(st.tuples(st.floats(-1e5, 1e5), WORDS.filter(bool), WORDS), min_size=1, max_size=4),
+    st.sampled_from(",;\t"),
+)
 def test_a_table_reads_back_as_it_was(tmp_path_factory, rows, separator):
-    rows = [row for row in rows if not any(word.startswith("'") for word in row[1:])] or [(0, "a", "")]
+    rows = [row for row in rows if not any(word.startswith("'") for word in row[1:])] or [
+        (0, "a", "")
+    ]
     table = pd.DataFrame(rows, columns=["start", "speaker", "text"]).round(3)
     table.insert(1, "end", table.start + 1)
     path = tmp_path_factory.getbasetemp() / "speech.csv"
     other = table.to_csv(sep=separator, decimal=",", index=False)
     path.write_text(table_text(table) if separator == "," else other, "utf-8")
-    pd.testing.assert_frame_equal(foa.read_speech(path).reset_index(drop=True), table, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        foa.read_speech(path).reset_index(drop=True), table, check_dtype=False
+    )
 
 
 @settings(seeded, max_examples=15)
 @given(WORDS.filter(lambda name: name[:1].isalnum()), st.sampled_from(["eaf", "TextGrid", "csv"]))
 def test_any_name_survives_a_scene_file_and_an_export(tmp_path_factory, name, suffix):
-    scene, folder = foa.Scene(layout={"shape": "row", "people": [name, "the other one"]}), tmp_path_factory.getbasetemp()
+    scene, folder = (
+        foa.Scene(layout={"shape": "row", "people": [name, "the other one"]}),
+        tmp_path_factory.getbasetemp(),
+    )
     (folder / "scene.yaml").write_text(scene_text(scene), "utf-8")
     assert foa.read_scene(folder / "scene.yaml").participants == scene.participants
     rows = [[0.0, 1.0, *scene.people], [0.0, 1.0, *scene.people[::-1]]]
-    meeting = foa.make_meeting(scene, labels=pd.DataFrame(rows, columns=["start", "end", "person", "target"]))
+    meeting = foa.make_meeting(
+        scene, labels=pd.DataFrame(rows, columns=["start", "end", "person", "target"])
+    )
     foa.export_focus(foa.focus_of_labels(meeting), folder / f"focus.{suffix}")
     assert foa.read_glances(folder / f"focus.{suffix}").iloc[:, :4].to_numpy().tolist() == rows
 
@@ -153,5 +204,9 @@ setrlimit(RLIMIT_FSIZE, (2**21, 2**21)), setrlimit(RLIMIT_CORE, (0, 0))
 main()
 """
     done = subprocess.run([sys.executable, "-c", code, *command, "speaker"], capture_output=True)
-    assert done.returncode == 1 and b"free space" in done.stderr if ending == "full" else done.returncode < 0
+    assert (
+        done.returncode == 1 and b"free space" in done.stderr
+        if ending == "full"
+        else done.returncode < 0
+    )
     assert {p.name: p.read_bytes() for p in (tmp_path / "out").iterdir() if p.is_file()} == before

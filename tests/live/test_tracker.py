@@ -145,6 +145,15 @@ def test_a_stray_time_is_refused_and_a_new_clock_followed():
     assert look(tracker, -500, 76)[-1][:2] == (-498.4, -498.2)
 
 
+def test_a_room_of_devices_gets_a_model_that_is_sure_of_a_plain_look():
+    tracker = foa.Tracker(ROOM)
+    for start, (pan, name) in enumerate(
+        [(60, "tv"), (0, "robot"), (-50, "Bo"), (170, "unfocused")]
+    ):
+        last = look(tracker, 20 * start, pan, 20)[-1]
+        assert last.targets == {"Ann": name} and last.probability.max() > 0.9
+
+
 def test_what_needs_the_future_is_refused():
     with pytest.raises(foa.InputError, match="PanMixture needs the whole meeting"):
         foa.Tracker(ROOM, "mixture", lag=5)
