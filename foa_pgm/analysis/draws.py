@@ -21,7 +21,7 @@ class Persistence(NamedTuple):
     """
 
     seconds: float = 4.0
-    bias: float = 1.0
+    bias: float = 0.75
 
 
 def draws(focus: xr.Dataset, count: int, seed: int, errors: Persistence) -> Iterator[NDArray]:

@@ -113,6 +113,7 @@ def follow(
     stop, dropped, silent = threading.Event(), 0, True
     reader = threading.Thread(target=_read, args=(feed, waiting, stop, speed * paced), daemon=True)
     reader.start()
+    first: tuple[float, float] | None = None
     patience, earliest = _STALLED / min(1, speed or 1), math.inf
     try:
         while True:
@@ -131,7 +132,10 @@ def follow(
             if isinstance(one, BaseException):
                 raise one
             delay = time.monotonic() - one.time / (speed or 1)
-            if speed and one.frame and _BEHIND < delay - earliest < 100 * _STALLED:
+            first = first or (None if math.isnan(delay) else (time.monotonic(), delay))
+            # A file in a pipe comes much faster than its clock runs, and can wait.
+            is_live = speed and first and first[1] - delay < time.monotonic() - first[0]
+            if is_live and one.frame and _BEHIND < delay - earliest < 100 * _STALLED:
                 dropped += 1
                 continue
             try:

@@ -66,7 +66,7 @@ def test_it_survives_bad_lines_and_a_stall_and_ends_on_ctrl_c(folder):
 
 def test_calibrating_from_the_command_line(tmp_path):
     lines = "".join(poses(5 * i, pan, 5, "Ann") for i, pan in enumerate([30, -10, -10, 31]))
-    with started("-", "--calibrate", "tv,Bo:person", "--save", tmp_path) as process:
+    with started("-", "--calibrate", "tv,Bo:person", "--save", tmp_path, "--speed", 0) as process:
         printed, told = process.communicate(lines, 120)
     assert [json.loads(line)["target"] for line in printed.splitlines()] == ["Bo", "tv"], told
     assert (
