@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 
@@ -55,6 +56,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Looking for garbage among the libraries' objects takes a fifth of a short run.
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", FoaWarning)
         warnings.showwarning = lambda message, *_: complain("warning", message)

@@ -24,7 +24,11 @@ def read_textgrid(path: Path) -> pd.DataFrame:
         raise InputError(f"{path} is not a whole TextGrid ({error}); save it from Praat") from None
     rows = []
     for tier in (tier for tier in grid.tiers if isinstance(tier, textgrid.IntervalTier)):
-        rows += [(tier.name, "", *entry) for entry in tier.entries]
+        entries = tier.entries
+        # Praat fills a tier to its end, with blanks if need be.
+        if any(not one.label for one in entries) and entries[-1].end < tier.maxTimestamp - 1e-3:
+            raise InputError(f"{path} is cut off in the tier {tier.name!r}; save it again")
+        rows += [(tier.name, "", *entry) for entry in entries]
     return pd.DataFrame(rows, columns=COLUMNS).query("text != ''")
 
 

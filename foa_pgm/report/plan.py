@@ -43,7 +43,7 @@ def plan(scene: Scene, looks: Mapping[str, str], absent: Collection[str] = ()) -
     shapes = []
     for name, target in scene.targets.items():
         if target.position and name not in absent:
-            half = np.maximum(target.size[:2], 0.1) / 2
+            half = np.maximum(target.size[:2], 0.2) / 2
             (x0, y0), (x1, y1) = target.position[:2] - half, target.position[:2] + half
             look = {
                 "fillcolor": colours[name],

@@ -20,16 +20,21 @@ def runs(values: NDArray, edges: NDArray) -> tuple[list[float], list[int]]:
     return np.append(edges[first], edges[-1]).round(3).tolist(), values[first].astype(int).tolist()
 
 
+def time_unit(edges: NDArray) -> tuple[int, str]:
+    return (60, "minutes") if edges[-1] - edges[0] > 300 else (1, "seconds")
+
+
 def timeline(focus: xr.Dataset) -> Spec:
-    """The first traces are the people's bands, in order. Time is in minutes."""
+    """The first traces are the people's bands, in order. `meta` is the seconds in a unit of time."""
     people, candidates = focus["person"].values, list(focus["candidate"].values)
     edges, names = edges_of(focus), list(map(plain, candidates))
+    unit, unit_name = time_unit(edges)
     steps = enumerate(hex_colours(candidates))
     scale = [[(i + end) / len(names), colour] for i, colour in steps for end in (0, 1)]
 
     def band(values: NDArray, top: float, bottom: float, colours: list) -> dict:
         bounds, codes = runs(values, edges)
-        cells = {"x": (np.array(bounds) / 60).round(5).tolist(), "y": [top, bottom]}
+        cells = {"x": (np.array(bounds) / unit).round(5).tolist(), "y": [top, bottom]}
         cells["z"] = [[None if code < 0 else code for code in codes]]
         return cells | {"type": "heatmap", "colorscale": colours, "showscale": False}
 
@@ -51,22 +56,28 @@ def timeline(focus: xr.Dataset) -> Spec:
         if "speaking" in focus:
             speaks = focus["speaking"].sel(candidate=person).values >= 0.5
             traces.append(strip(speaks, row + 0.25, row + 0.38, INK))
-    changes = (slide_times(focus) / 60).tolist()
+    changes = (slide_times(focus) / unit).tolist()
     marker = {"symbol": "triangle-down", "color": INK, "size": 9}
     traces.append(
         {"x": changes, "y": [-0.55] * len(changes), "mode": "markers", "marker": marker}
         | {"hovertemplate": "new slide<extra></extra>"}
     )
-    span = (edges[[0, -1]] / 60).tolist()
+    span = (edges[[0, -1]] / unit).tolist()
     xaxis = {
-        "title": {"text": "minutes"},
+        "title": {"text": unit_name},
         "range": span,
         "minallowed": span[0],
         "maxallowed": span[1],
     }
     yaxis = named_axis(people, range=[len(people) - 0.5, -0.7], ticksuffix=" ")
     height = 70 + min(56 * len(people), 340 + 18 * len(people))
-    return spec(traces, height, xaxis=xaxis | {"showgrid": False, "ticks": "outside"}, yaxis=yaxis)
+    return spec(
+        traces,
+        height,
+        xaxis=xaxis | {"showgrid": False, "ticks": "outside"},
+        yaxis=yaxis,
+        meta=unit,
+    )
 
 
 def matrix(measures: pd.DataFrame, focus: xr.Dataset) -> Spec:

@@ -10,16 +10,16 @@ from matplotlib.patches import Patch
 from ..meeting import edges_of, slide_times
 from ..timeline import frame_of
 from .colours import candidate_colours
+from .specs import time_unit
 
 _COLUMNS = 2400
-_MINUTES_FROM = 300  # Seconds.
 
 
 def plot_timeline(focus: xr.Dataset) -> Figure:
     """A band for each person, coloured by target. With speech and slide changes."""
     people, candidates = focus["person"].values, focus.indexes["candidate"]
     colours, edges = candidate_colours(list(candidates)), edges_of(focus)
-    unit, unit_name = (60, "minutes") if edges[-1] - edges[0] > _MINUTES_FROM else (1, "seconds")
+    unit, unit_name = time_unit(edges)
     left, right = edges[0] / unit, edges[-1] / unit
     times = edges[0] + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (edges[-1] - edges[0])
     shown = focus["target"].transpose("person", "time").values[:, frame_of(times, edges)]

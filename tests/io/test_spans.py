@@ -82,6 +82,9 @@ def test_one_textgrid_holds_speech_and_gaze(tmp_path, form):
     grid.save(str(tmp_path / "file"), form, True)
     assert rows(foa.read_speech(tmp_path / "file", VOICES)) == [[1, 2, "Ann", 'say "hi"']]
     assert rows(foa.read_glances(tmp_path / "file", ["Ann"])) == [[0, 4, "Ann", "Bo"]]
+    text = (tmp_path / "file").read_text()
+    with pytest.raises(foa.InputError, match=r"cut off|not a whole"):
+        foa.read_speech(saved(tmp_path, text[: text.index('hi""') + 12]), VOICES)
 
 
 def test_elan_slots_without_times_are_interpolated_and_the_origin_applied(tmp_path):

@@ -61,7 +61,7 @@ def test_the_plan_follows_the_playhead_and_the_timeline_zooms(browser, result, t
     start, end = browser.execute_script(
         "return document.getElementById('timeline').layout.xaxis.range"
     )
-    assert 60 * start == pytest.approx(50, abs=1) and 60 * end < 80
+    assert start == pytest.approx(50, abs=1) and end < 80
 
 
 def test_the_video_follows_on_a_narrow_screen(browser, result, tmp_path):

@@ -23,7 +23,7 @@ function targetAt([edges, codes]) {
 
 function drawingArea() {
   const area = timeline.querySelector(".nsewdrag").getBoundingClientRect();
-  const [start, end] = timeline.layout.xaxis.range.map((minutes) => 60 * minutes);
+  const [start, end] = timeline.layout.xaxis.range.map((units) => timeline.layout.meta * units);
   return { area, start, end };
 }
 
