@@ -6,7 +6,7 @@ import foa_pgm as foa
 from foa_pgm.models import PRESETS
 
 if __name__ == "__main__":
-    names = sorted(PRESETS, key=lambda name: name != "iohmm")
+    names = sorted(PRESETS.keys() - {"devices", "live"}, key=lambda name: (name != "iohmm", name))
     result = ami.merged(
         ami.in_parallel(ami.cross_validate, [(name, foa.load_model(name)) for name in names])
     )

@@ -4,6 +4,7 @@ The peers get the dense joint transition matrix, which is all that they accept, 
 their cost is linear. Our time includes everything from NumPy arrays in to out.
 """
 
+import logging
 import sys
 from functools import partial, reduce
 
@@ -117,4 +118,5 @@ def main(parts: list[str]) -> None:
 
 
 if __name__ == "__main__":
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     main(sys.argv[1:] or ["joint", "sizes", "chain"])

@@ -7,29 +7,47 @@ import pandas as pd
 import xarray as xr
 from scipy.special import ndtr
 
+from ..focus import indices_of
+from ..meeting import sight_lines_of
+from ..models.cues.head import precision, regression
 from ..scene import UNFOCUSED
 
 CONFUSED = 0.25  # The chance of a mix-up from which two targets are reported.
-_LEAST_SECONDS, _LEAST_SPREAD = 2.0, 1.0
+_LEAST_SPREAD = 5.0  # Degrees. The path was chosen to fit the poses, and so flatters them.
 
 
 def fitted_targets(focus: xr.Dataset) -> pd.DataFrame:
-    """Where each head points for each target: the mean and spread of pan and tilt, in degrees."""
-    columns = ["person", "target", "seconds", "pan", "tilt", "pan_spread", "tilt_spread"]
+    """Where each head points for each target: the mean and spread of pan and tilt, in degrees.
+
+    A head's offset and gain are fitted to the focus, so a target that was never chosen is there too.
+    """
+    columns = ["person", "target", "pan", "tilt", "pan_spread", "tilt_spread"]
+    if "pan" not in focus:
+        return pd.DataFrame(columns=columns)
+    poses = np.stack([focus["pan"], focus.get("tilt", focus["pan"] * np.nan)], axis=-1)
+    path, lines, aimed = indices_of(focus), sight_lines_of(focus), focus["role"].values != UNFOCUSED
     rows, step = [], float(focus["end"][0] - focus["time"][0])
-    for index, person in enumerate(focus["person"].values if "pan" in focus else ()):
-        pan = focus["pan"].values[:, index]
-        pose = np.column_stack(
-            [pan, focus["tilt"].values[:, index] if "tilt" in focus else 0 * pan]
+    for index, person in enumerate(focus["person"].values):
+        frames = np.flatnonzero(
+            aimed[path[:, index]] & (path[:, index] >= 0) & ~np.isnan(poses[:, index, 0])
         )
-        pose[:, 1] = 0 if np.isnan(pose[:, 1]).all() else pose[:, 1]
-        seen = ~np.isnan(pose).any(1)
-        weights = step * np.nan_to_num(focus["probability"].values[seen, index])
-        for target, weight in zip(focus["candidate"].values, weights.T):
-            if target != UNFOCUSED and weight.sum() >= _LEAST_SECONDS:
-                mean = np.average(pose[seen], 0, weight)
-                spread = np.sqrt(np.average((pose[seen] - mean) ** 2, 0, weight))
-                rows.append((person, target, weight.sum(), *mean, *spread.clip(_LEAST_SPREAD)))
+        if not len(frames):
+            continue
+        pose, (x, extent) = (
+            poses[frames, index],
+            (a[frames, index, path[frames, index]] for a in lines),
+        )
+        weight, y = precision(extent, step) * ~np.isnan(pose), np.nan_to_num(pose)
+        offset, gain = regression(*((weight * term).sum(0) for term in (1, x, x * x, y, x * y)))
+        miss = pd.DataFrame(pose - offset - gain * x).abs().median().to_numpy()
+        measured = ~np.isnan(miss)  # Without tilt, every target is level.
+        spread = np.fmax(1.48 * miss, _LEAST_SPREAD)
+        for target in np.flatnonzero(aimed & focus["allowed"].values[index]):
+            direction, size = (
+                focus[name].values[index, target] for name in ("direction", "extent")
+            )
+            mean, name = (offset + gain * direction) * measured, focus["candidate"].values[target]
+            rows.append((person, name, *mean, *np.hypot(spread, gain * size / 2)))
     return pd.DataFrame(rows, columns=columns)
 
 

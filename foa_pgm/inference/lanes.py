@@ -6,7 +6,7 @@ that enters a block is kept; the rest is recomputed when needed, which bounds me
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -45,8 +45,10 @@ class Layout(NamedTuple):
     lanes: int
 
     @classmethod
-    def choose(cls, frames: int, states: int) -> "Layout":
-        lanes = 16 if states > 256 or frames <= 4096 else 64
+    def choose(cls, frames: int, sizes: Sequence[int]) -> "Layout":
+        # With few slots, LLVM unrolls 16 lanes instead of vectorising them, at five times the cost.
+        states, least = math.prod(sizes), 32 if min(sizes) <= 4 and len(sizes) > 1 else 16
+        lanes = least if states > 256 or frames <= 4096 else 64
         # Longer blocks need fewer checkpoints; past the square root, they save no memory.
         needed = bucket(frames) * states * 4 // _CHECKPOINT_BYTES
         block_length = max(8, bucket(max(1, min(needed, math.isqrt(bucket(frames) // lanes)))))
@@ -72,7 +74,7 @@ class Layout(NamedTuple):
 def check_memory(frames: int, people: int, slots: int, tables: int = 1) -> None:
     """Raise `TooLargeError` if exact joint inference with so many joint tables cannot fit."""
     states = slots**people
-    layout = Layout.choose(frames, states)
+    layout = Layout.choose(frames, [slots] * people)
     messages = layout.lanes * (2 * bucket(layout.blocks) + 4 * layout.block_length + 2 * people)
     needed = 4 * states * (messages + 4 * bucket(tables))
     if needed > MEMORY_LIMIT:

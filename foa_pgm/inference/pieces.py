@@ -59,7 +59,7 @@ def solve(
         and jax.default_backend() == "cpu"
     ):
         count = 2 * -(-frames // (2 * _PIECE_FRAMES))
-        overlap = max(_OVERLAP, 2 * Layout.choose(frames // count, states).block_length)
+        overlap = max(_OVERLAP, 2 * Layout.choose(frames // count, chain.sizes).block_length)
         cuts = [*(frames * np.arange(count) // count // overlap * overlap).tolist(), frames]
         with ThreadPoolExecutor(_THREADS) as threads, suppress(ImpossibleError):
             pieces = list(threads.map(partial(piece, overlap=overlap), cuts[:-1], cuts[1:]))

@@ -71,7 +71,7 @@ class Run:
         self, chain: Chain, ring: Semiring, span: range, own: range, readout: NDArray | None = None
     ) -> None:
         self.span, self._own = span, slice(own.start - span.start, own.stop - span.start)
-        self.layout = layout = Layout.choose(len(span), chain.tables[1].shape[1])
+        self.layout = layout = Layout.choose(len(span), chain.sizes)
         fresh, real = np.zeros((2, layout.lanes * layout.blocks * layout.block_length), bool)
         fresh[-span.start % chain.length :: chain.length] = fresh[0] = fresh[len(span) :] = True
         real[self._own] = True

@@ -39,7 +39,6 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
     measures, confusions = measure(focus, samples=_SAMPLES), separability(focus)
     seen = [person for person in people if person in set(fitted["person"])]
-    judged = set(zip(fitted["person"], fitted["target"]))
     video = next((one for one in videos_of(focus) if one.path.is_file()), None)
     data = {
         "charts": {
@@ -69,11 +68,6 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
         slides="since_slide" in focus,
         said=bool(data["said"]),
         video=video and quote(Path(os.path.relpath(video.path, home or path.parent)).as_posix()),
-        rare={
-            name: [t for t in scene.targets_of(name)[:-1] if (name, t) not in judged]
-            for name in seen
-        },
-        shown=fitted["person"].value_counts().to_dict(),
         table=_table(measures, people),
         seats={name: _mix_ups(confusions[confusions["person"] == name]) for name in seen},
     )

@@ -124,6 +124,8 @@ def poses(focus: xr.Dataset, person: str, fitted: pd.DataFrame | None = None) ->
     tilt = np.zeros_like(pan) if np.isnan(tilt).all() else tilt
     points = np.column_stack([pan, tilt])[~np.isnan(pan + tilt)]
     limits = np.quantile(points, [0.002, 0.998], axis=0).T if len(points) else np.zeros((2, 2))
+    own = fitted[fitted["person"] == person].sort_values("pan")
+    limits = np.sort(np.hstack([limits, own[["pan", "tilt"]].to_numpy(float).T]))[:, [0, -1]]
     x, y = (np.arange(low - 3 * _BIN, high + 4 * _BIN, _BIN).round() for low, high in limits)
     density = np.sqrt(np.histogram2d(points[:, 0], points[:, 1], [x, y])[0].T).round(1).tolist()
     greys = {
@@ -135,8 +137,7 @@ def poses(focus: xr.Dataset, person: str, fitted: pd.DataFrame | None = None) ->
 
     candidates, turn = list(focus["candidate"].values), np.linspace(0, 2 * np.pi, 41)
     colours = dict(zip(candidates, hex_colours(candidates)))
-    own, names = fitted[fitted["person"] == person].sort_values("pan"), []
-    top, height = y[-1], y[-1] - y[0]
+    top, height, names = y[-1], y[-1] - y[0], []
     for number, one in enumerate(own.itertuples()):
         ellipse = {
             "x": (one.pan + one.pan_spread * np.cos(turn)).round(1).tolist(),
