@@ -19,7 +19,7 @@ _LEAST_SPREAD = 5.0  # Degrees. The path was chosen to fit the poses, and so fla
 def fitted_targets(focus: xr.Dataset) -> pd.DataFrame:
     """Where each head points for each target: the mean and spread of pan and tilt, in degrees.
 
-    A head's offset and gain are fitted to the focus, so a target that was never chosen is there too.
+    A head's offset and gain are fitted to the focus, so unchosen targets are there too.
     """
     columns = ["person", "target", "pan", "tilt", "pan_spread", "tilt_spread"]
     if "pan" not in focus:

@@ -1,5 +1,6 @@
 """The options that several commands share, and what they load."""
 
+import os
 import runpy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -100,6 +101,8 @@ def keep_compiled_code() -> None:
     """Compiling takes longer than decoding, so it is not repeated in each run."""
     import jax
 
+    # On a GPU, the first of several workers would otherwise take most of the memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if jax.config.values["jax_compilation_cache_dir"] is None:
         jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("foa_pgm"))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

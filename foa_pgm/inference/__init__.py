@@ -1,5 +1,6 @@
 """Inference over K coupled chains: arrays in, arrays out. See `Graph` for the arguments."""
 
+from .batches import decode_many
 from .coupling import Coupling
 from .gaussian import GaussianChain
 from .graph import Graph, ImpossibleError, NotFiniteError, score
@@ -31,6 +32,7 @@ __all__ = [
     "bucket",
     "check_memory",
     "decode",
+    "decode_many",
     "expectations",
     "filtered",
     "log_likelihood",

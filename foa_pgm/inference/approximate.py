@@ -34,7 +34,7 @@ def stand_in(graph: Graph, marginals: Callable[[Graph], NDArray]) -> Graph:
         level += np.log((beliefs * np.exp(said - level)).sum(-1, keepdims=True).clip(1e-30))
         said -= level
         # Everyone hears the whole potential, but it counts once.
-        alone = alone._replace(unary=graph.unary + (said + level / said.shape[1]))
+        alone = alone._replace(unary=graph.unary + (said + level / beliefs.shape[1]))
     return alone
 
 

@@ -49,6 +49,8 @@ class Layout(NamedTuple):
         # With few slots, LLVM unrolls 16 lanes instead of vectorising them, at five times the cost.
         states, least = math.prod(sizes), 32 if min(sizes) <= 4 and len(sizes) > 1 else 16
         lanes = least if states > 256 or frames <= 4096 else 64
+        if jax.default_backend() != "cpu":  # As wide as leaves each lane time to forget its guess.
+            lanes = max(lanes, min(1024, bucket(frames) // 512))
         # Longer blocks need fewer checkpoints; past the square root, they save no memory.
         needed = bucket(frames) * states * 4 // _CHECKPOINT_BYTES
         block_length = max(8, bucket(max(1, min(needed, math.isqrt(bucket(frames) // lanes)))))

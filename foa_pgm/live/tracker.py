@@ -313,7 +313,7 @@ def _causal(model: Model, lag: float) -> Model:
             else f"a lag of {factor.lookahead:g} s"
         )
         raise InputError(
-            f"{factor.key} needs {needs}. For live use take the preset `live`, `devices` or `iohmm`, "
+            f"{factor.key} needs {needs}. For live use take `live`, `devices` or `iohmm`, "
             "fit one of those, or calibrate"
         )
     return Model(*factors, step=model.step, normalise=model.normalise, training=model.training)

@@ -54,7 +54,10 @@ class Adapted:
     def decode(self) -> xr.Dataset:
         """The most probable joint path as `target`, and the marginals as `probability`."""
         with self._bound.explaining():
-            best, result = inference.decode(*self.graph)
+            return self.focus(*inference.decode(*self.graph))
+
+    def focus(self, best: inference.BestPath, result: inference.Marginals) -> xr.Dataset:
+        """The answers of inference on `graph`, by name."""
         return self._focus(best.path, result).assign_attrs(path="Viterbi")
 
     def filter(self) -> xr.Dataset:

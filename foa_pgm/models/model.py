@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from .. import focus
+from .. import focus, inference
 from ..errors import InputError, suggest, warn
 from ..meeting import resample, time_coords
 from ..tables import ANGLES
@@ -223,6 +223,15 @@ class Model:
             meeting, clamp=clamp, method=method, progress=progress, **limit
         ).decode()
         return focus.per_frame(result) if per_frame else result
+
+    def decode_many(self, meetings: Iterable[xr.Dataset]) -> list[xr.Dataset]:
+        """`decode` for each, batched for a GPU. In a batch, `log_likelihood` is NaN."""
+        adapted = [self.adapt(meeting) for meeting in meetings]
+        try:
+            answers = inference.decode_many([one.graph for one in adapted])
+        except (inference.ImpossibleError, inference.NotFiniteError, inference.TooLargeError):
+            return [one.decode() for one in adapted]  # Each fits by itself, or names its fault.
+        return [one.focus(*answer) for one, answer in zip(adapted, answers)]
 
     def decode_alone(self, meeting: xr.Dataset, *, clamp: bool = False) -> xr.Dataset:
         """With the social priors off: each person's focus from their own head alone.

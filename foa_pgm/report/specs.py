@@ -25,7 +25,7 @@ def time_unit(edges: NDArray) -> tuple[int, str]:
 
 
 def timeline(focus: xr.Dataset) -> Spec:
-    """The first traces are the people's bands, in order. `meta` is the seconds in a unit of time."""
+    """The first traces are the people's bands, in order. `meta` is the seconds in a unit."""
     people, candidates = focus["person"].values, list(focus["candidate"].values)
     edges, names = edges_of(focus), list(map(plain, candidates))
     unit, unit_name = time_unit(edges)

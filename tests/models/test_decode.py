@@ -132,3 +132,13 @@ def test_a_large_group_is_refused_exactly_but_decodes_separately():
     with pytest.raises(foa.InputError, match=r"GiB.*--without SharedFocus"):
         foa.load_model("iohmm").decode(meeting, method="exact")
     assert separate.decode(meeting).method == "independent chains"
+
+
+@pytest.mark.parametrize("without", [(), ("SharedFocus",)])
+def test_a_batch_gives_each_meetings_own_answer(truth, meeting, without):
+    model = truth.without(*without)
+    meetings = [meeting, meeting.isel(person=[0, 1]), meeting.isel(time=slice(700, None))]
+    expected = [model.decode(one) for one in meetings]
+    for ours, own in zip(model.decode_many(meetings), expected, strict=True):
+        assert ours.target.equals(own.target)
+        np.testing.assert_allclose(ours.probability, own.probability, atol=1e-3)
