@@ -68,7 +68,8 @@ def test_calibrating_from_the_command_line(tmp_path):
     lines = "".join(poses(5 * i, pan, 5, "Ann") for i, pan in enumerate([30, -10, -10, 31]))
     with started("-", "--calibrate", "tv,Bo:person", "--save", tmp_path, "--speed", 0) as process:
         printed, told = process.communicate(lines, 120)
-    assert [json.loads(line)["target"] for line in printed.splitlines()] == ["Bo", "tv"], told
+    targets = [json.loads(line)["target"] for line in printed.splitlines()]
+    assert [name for name in targets if name != "unfocused"] == ["Bo", "tv"], told  # On the way.
     assert (
         "Look at Bo" in told
         and foa.read_scene(tmp_path / "scene.yaml").targets["Bo"].role == "person"
