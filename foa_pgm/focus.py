@@ -43,6 +43,11 @@ def focus_of_labels(meeting: xr.Dataset) -> xr.Dataset:
     return focus.assign(clamped=focus["target"]).assign_attrs(method=LABELS)
 
 
+def as_focus(source: xr.Dataset) -> xr.Dataset:
+    """A focus as it is, or a meeting's labels as one."""
+    return source if "target" in source else focus_of_labels(source)
+
+
 def indices_of(focus: xr.Dataset, variable: str = "target") -> NDArray:
     """(time, person): each name's place among the candidates, or -1 where there is none."""
     names = focus[variable].transpose("time", "person").values

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..focus import focus_of_labels
+from ..focus import as_focus
 from ..io.yaml_file import YamlFile
 from ..meeting import edges_of, utterances
 from ..models.network import Examples, Network
@@ -31,7 +31,7 @@ def addressees(
         said: start, end and speaker of each utterance; by default, the meeting's own.
         network: From `train_addressees`; by default, one trained on the AMI corpus.
     """
-    focus = focus if "target" in focus else focus_of_labels(focus)
+    focus = as_focus(focus)
     said = _checked(utterances(focus) if said is None else said, focus)
     chosen, probability = np.zeros(0, int), np.zeros(0)
     if len(said):

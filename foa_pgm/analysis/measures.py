@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..focus import LABELS, focus_of_labels, indices_of
+from ..focus import LABELS, as_focus, indices_of
 from ..meeting import edges_of, observed
 from ..models import model_of
 from ..scene import UNFOCUSED
@@ -51,7 +51,7 @@ def measure(
         The decoded path's `value`, its 90% interval from `low` to `high`, the `seconds` that it
         rests on, and the `missing_seconds` of its people.
     """
-    focus = focus if "target" in focus else focus_of_labels(focus)
+    focus = as_focus(focus)
     paths = [indices_of(focus)]
     if isinstance(samples, xr.DataArray):
         paths += [indices_of(focus.assign(target=one)) for one in samples]
@@ -71,7 +71,7 @@ def measure_both_ways(focus: xr.Dataset, windows: Windows = None, **options: Any
 
     A finding that holds only with them on may be the model's own. Labels have `none`.
     """
-    focus = focus if "target" in focus else focus_of_labels(focus)
+    focus = as_focus(focus)
     versions = {"none": focus}
     if focus.attrs.get("method") != LABELS:
         clamp = "clamped" in focus

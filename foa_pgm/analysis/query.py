@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..errors import InputError, suggest
-from ..focus import LABELS, focus_of_labels
+from ..focus import LABELS, as_focus
 from ..meeting import edges_of, in_room, observed, utterances
 from ..scene import name_key
 from ..timeline import frame_of
@@ -36,7 +36,7 @@ def query(
         looking: A target for each of some people, `everyone` or `anyone`. It must hold for most of
             an utterance. Nobody counts as looking while they have no pose.
     """
-    focus = focus if "target" in focus else focus_of_labels(focus)
+    focus = as_focus(focus)
     edges, holds = edges_of(focus), _looking(focus, looking or {})
     if speaker is None and to is None and about is None:
         if not looking:

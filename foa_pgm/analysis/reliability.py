@@ -11,6 +11,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from ..alignment import STEP
 from ..errors import InputError
 from ..focus import LABELS
 from ..meeting import edges_of, time_coords
@@ -21,7 +22,6 @@ from .scores import NOT_DECODED, Scores, side_by_side
 
 Coding: TypeAlias = xr.Dataset | pd.DataFrame
 _ENOUGH_MEETINGS, _BLOCK_SECONDS, _RESAMPLES = 5, 30, 2000
-_STEP = 0.04  # Seconds in the frames on which measures are compared.
 
 
 @dataclass(frozen=True)
@@ -158,7 +158,7 @@ def _frames(pieces: pd.DataFrame, context: xr.Dataset | None) -> xr.Dataset:
         dict.fromkeys(names, "object") | {UNFOCUSED: UNFOCUSED} | dict.fromkeys(people, "person")
     )
     roles |= {} if context is None else context["role"].to_pandas().to_dict()
-    edges, candidates = frame_edges(pieces["start"].min(), pieces["end"].max(), _STEP), list(roles)
+    edges, candidates = frame_edges(pieces["start"].min(), pieces["end"].max(), STEP), list(roles)
     frames = xr.Dataset(
         {
             "role": ("candidate", list(roles.values())),

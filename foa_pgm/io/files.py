@@ -10,14 +10,19 @@ from pathlib import Path
 from ..errors import InputError
 
 PathLike = str | os.PathLike[str]
+_MAX_BYTES = 2**28
+
+
+def check_size(path: Path, limit: int = _MAX_BYTES) -> None:
+    if path.stat().st_size > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
 
 
 @contextmanager
 def text_lines(path: Path, limit: int) -> Iterator[Iterator[str]]:
     """The lines of a file that is UTF-8, and at most `limit` bytes long."""
     try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
+        check_size(path, limit)
         with path.open(encoding="utf-8-sig") as file:
             if "\0" in file.read(4096):
                 raise UnicodeError
@@ -31,7 +36,7 @@ def text_lines(path: Path, limit: int) -> Iterator[Iterator[str]]:
         ) from None
 
 
-def read_text(path: Path, limit: int = 2**28) -> str:
+def read_text(path: Path, limit: int = _MAX_BYTES) -> str:
     with text_lines(path, limit) as lines:
         text = "".join(lines)
     if not text.strip():

@@ -9,15 +9,13 @@ from praatio.utilities.errors import PraatioException
 
 from ..errors import InputError
 from ..meeting import edges_of
+from .files import check_size
 from .tiers import COLUMNS, tier_names, tiers_of
-
-_MAX_BYTES = 2**28
 
 
 def read_textgrid(path: Path) -> pd.DataFrame:
     """A table of tiers."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 2**20} MiB")
+    check_size(path)
     try:
         grid = textgrid.openTextgrid(str(path), True, "silence")
     except (PraatioException, ValueError, IndexError, AttributeError) as error:

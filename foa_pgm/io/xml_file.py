@@ -6,14 +6,12 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException, ElementTree
 
 from ..errors import InputError
-
-_MAX_BYTES = 2**28
+from .files import check_size
 
 
 def read_xml(path: Path) -> Element:
     try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {_MAX_BYTES // 2**20} MiB")
+        check_size(path)
         return ElementTree.parse(path).getroot()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from None

@@ -13,7 +13,7 @@ import xarray as xr
 from ..analysis.addressees import addressees
 from ..analysis.measures import measure
 from ..analysis.separability import CONFUSED, fitted_targets, separability
-from ..focus import LABELS, focus_of_labels, indices_of
+from ..focus import LABELS, as_focus, indices_of
 from ..io.files import PathLike, write_text
 from ..io.media import videos_of
 from ..meeting import edges_of, scene_of, utterances
@@ -34,7 +34,7 @@ _COLUMNS = {
 
 def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) -> None:
     """One page that works offline. `home` is its folder, if it will be moved."""
-    focus, path = focus if "target" in focus else focus_of_labels(focus), Path(path)
+    focus, path = as_focus(focus), Path(path)
     scene, edges, fitted = scene_of(focus), edges_of(focus), fitted_targets(focus)
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
     measures, confusions = measure(focus, samples=_SAMPLES), separability(focus)
