@@ -99,11 +99,13 @@ def one_chain(states: int, frames: int) -> dict[str, float]:
 
     whole, short, ratios = calls(frames), calls(1000), {}
     for task, call in ours.items():
-        answer, _, seconds = timed(call, 0.3)
-        results = {name: timed(whole[task][name], 0.3) for name in ("hmmlearn", "dynamax")}
+        slow, rounds = timed(short[task]["pomegranate"], 0)[2] * frames / 1000, []
+        for _ in range(9 if frames * states < 10**6 else 1):  # The machine's speed drifts.
+            answer, _, seconds = timed(call, 0.05)
+            results = {name: timed(whole[task][name], 0.05) for name in ("hmmlearn", "dynamax")}
+            rounds.append(min(slow, *(result[2] for result in results.values())) / seconds)
         assert np.abs(results["hmmlearn"][0] - answer.squeeze()).mean() < 1e-2, task
-        slow = timed(short[task]["pomegranate"], 0)[2] * frames / 1000
-        ratios[task] = min(slow, *(result[2] for result in results.values())) / seconds
+        ratios[task] = float(np.median(rounds))
     return ratios
 
 

@@ -23,22 +23,23 @@ class GaussianChain(NamedTuple):
         values = np.asarray(observations)
         centre, width = values[0], values.shape[1]  # Moments about it lose less to rounding.
         terms = np.ones((2 * width + 1, len(values)), np.float32)
-        terms[:width] = (values - centre).T
-        terms[width:-1] = terms[:width] ** 2
-        means, precision = self.means - centre, 1 / self.variances
-        constant = (np.log(precision / (2 * np.pi)) - precision * means**2).sum(1)
-        weights = np.column_stack([precision * means, -precision / 2, constant / 2])
-        unary = terms.T @ weights.T.astype(np.float32)
+        np.subtract(values.T, centre[:, None], out=terms[:width])
+        np.square(terms[:width], out=terms[width:-1])
+        means, precision = (self.means - centre).T, 1 / self.variances.T
+        constant = (np.log(precision / (2 * np.pi)) - precision * means**2).sum(0, keepdims=True)
+        weights = np.concatenate(
+            [precision * means, -precision / 2, constant / 2], dtype=np.float32
+        )
+        unary = terms.T @ weights
         with np.errstate(divide="ignore"):
             unary[0] += np.log(self.start)
             result = expectations(unary[:, None], np.log(self.transition)[None])
 
         probs, moves = result.probs[:, 0], result.transition[0] + _PRIOR_COUNT * self.transition
-        sums = (terms @ probs).T.astype(float)
-        sums += _PRIOR_COUNT * np.column_stack(
-            [means, self.variances + means**2, np.ones(len(means))]
-        )
-        means, squares = np.hsplit(sums[:, :-1] / sums[:, -1:], 2)
-        variances = (squares - means**2).clip(_LEAST_VARIANCE)
+        sums = (terms @ probs).astype(float)
+        before = np.concatenate([means, self.variances.T + means**2])
+        moments = (sums[:-1] + _PRIOR_COUNT * before) / (sums[-1] + _PRIOR_COUNT)
+        means = moments[:width]
+        variances = np.maximum(moments[width:] - means**2, _LEAST_VARIANCE)
         moves /= moves.sum(1, keepdims=True)
-        return GaussianChain(probs[0], moves, means + centre, variances), result.log_likelihood
+        return GaussianChain(probs[0], moves, means.T + centre, variances.T), result.log_likelihood

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -39,6 +40,19 @@ class Graph(NamedTuple):
     joint: Any
     transition_code: NDArray
     joint_code: NDArray
+
+    @property
+    def dtype(self) -> np.dtype:
+        """What inference computes in."""
+        given = np.promote_types(self.unary.dtype, self.transition.dtype)
+        return jax.dtypes.canonicalize_dtype(given)
+
+    def with_equal_tables_shared(self) -> "Graph":
+        """One transition is several times faster than a choice of equal ones, but has one count."""
+        if len(self.transition) == 1 or (self.transition != self.transition[0]).any():
+            return self
+        code = np.zeros_like(self.transition_code)
+        return self._replace(transition=self.transition[:1], transition_code=code)
 
     @classmethod
     def checked(

@@ -1,6 +1,5 @@
-"""The compiled passes over a whole sequence in lanes."""
+"""The compiled passes over joint states, in lanes. Only checkpoints of the messages are kept."""
 
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -8,20 +7,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from . import steps
+from .compiling import kept, kernel
 from .lanes import sweep
-from .semirings import LINEAR, Semiring, finite_or_zero, largest
-
-COMPILER_OPTIONS: dict[str, Any] = {
-    # A frame's operations last microseconds; handing them to other threads doubles their cost.
-    # The second pass would remove the barriers of `steps`.
-    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
-    "xla_cpu_prefer_vector_width": 512,
-    "xla_cpu_enable_fast_min_max": True,
-}
-if jax.__version_info__ < (0, 11):
-    # There the default emitter leaves a person's turn unvectorised, which is 15 times slower.
-    COMPILER_OPTIONS["xla_cpu_use_fusion_emitters"] = False
-_kernel = partial(jax.jit, static_argnums=0, compiler_options=COMPILER_OPTIONS)
+from .semirings import Semiring, finite_or_zero, largest
 
 
 class Inputs(NamedTuple):
@@ -30,7 +18,7 @@ class Inputs(NamedTuple):
     unary: Any
     transition_code: Any  # None where there is one table.
     joint_code: Any
-    fresh: Any  # The frame ignores its past: it starts a chain, or is padding.
+    fresh: Any  # The frame ignores its past: it is the first, or is padding.
     real: Any  # The frame is answered for: it is neither padding nor overlap.
 
 
@@ -55,7 +43,7 @@ class _Chain:
     def __init__(self, ring: Semiring, problem: Problem) -> None:
         self.ring, self.inputs, self.count = ring, problem.inputs, problem.used_blocks
         self.transition, self.joint = map(ring.from_log, (problem.transition, problem.joint))
-        *_, self.people, self.slots, lanes = self.inputs.unary.shape
+        *_, self.slots, lanes = self.inputs.unary.shape
         self.sizes = problem.sizes
         flat = jnp.full((self.joint.shape[1], lanes), ring.one, self.joint.dtype)
         self.uniform = self.over(flat, self.total(flat))
@@ -67,10 +55,6 @@ class _Chain:
             unary = unary.at[:, 0].add(-log_mass[:, None])
         transition = _look_up(self.transition, block.transition_code, len(unary))
         joint, unary = _look_up(self.joint, block.joint_code, len(unary)), self.ring.from_log(unary)
-        if self.people == 1:
-            return steps.Frame(
-                self.sizes, transition, transition, self.ring.times(joint, unary[:, 0]), block.fresh
-            )
         transition = jnp.where(block.fresh[:, None, None, None], self.ring.one, transition)
         moves = self.ring.times(transition, unary[:, :, None])
         return steps.Frame(self.sizes, transition, moves, joint)
@@ -91,8 +75,7 @@ class _Chain:
         return steps.total(self.ring, x, self.sizes)
 
     def over(self, x: Array, mass: Array) -> Array:
-        factor = self.ring.inverse(mass)
-        return self.ring.times(x, lax.optimization_barrier(factor) if x.size > 256 else factor)
+        return self.ring.times(x, kept(self.ring.inverse(mass), x))
 
     def matched(self, beta: Array, alpha: Array) -> Array:
         """`beta` scaled so that its product with `alpha` is the posterior."""
@@ -100,12 +83,6 @@ class _Chain:
 
     def marginals(self, x: Array) -> Array:
         return steps.person_marginals(self.ring.to_linear(x), self.sizes, self.slots)
-
-    def agree(self, a: Array, b: Array) -> Array:
-        """Equal up to rounding in every entry, however small."""
-        number = jnp.finfo(a.dtype)
-        floor = number.tiny * 1e3 if self.ring is LINEAR else number.eps * 32
-        return jnp.isclose(a, b, rtol=number.eps * 32, atol=floor)
 
 
 def _peak(unary: Array) -> Array:
@@ -118,7 +95,7 @@ def _look_up(tables: Array, code: Array | None, frames: int) -> Array:
     return jnp.moveaxis(tables[code], 1, -1)
 
 
-@_kernel
+@kernel
 def filter_forward(
     ring: Semiring, problem: Problem, readout: Array | None
 ) -> tuple[Trail, Array, Array | None]:
@@ -130,11 +107,9 @@ def filter_forward(
 
     def step(carry: tuple[Array, Array], now: tuple[steps.Frame, Any]) -> tuple[Any, Any]:
         (alpha, mass), (frame, weights) = carry, now
-        if chain.people > 1:  # Rescaling one person's moves saves a pass over the joint states.
-            frame = frame._replace(moves=frame.moves.at[0].set(chain.over(frame.moves[0], mass)))
-        alpha = steps.forward(ring, alpha if chain.people > 1 else chain.over(alpha, mass), frame)[
-            0
-        ]
+        # Rescaling one person's moves saves a pass over the joint states.
+        frame = frame._replace(moves=frame.moves.at[0].set(chain.over(frame.moves[0], mass)))
+        alpha = steps.forward(ring, alpha, frame)[0]
         mass = chain.total(alpha)
         probs = (
             None
@@ -160,12 +135,12 @@ def filter_forward(
         )
 
     checkpoints, (log_mass, probs, summary) = sweep(
-        advance, chain.uniform, chain.inputs, chain.count, chain.agree
+        advance, chain.uniform, chain.inputs, chain.count, ring.agree
     )
     return Trail(checkpoints, log_mass), summary, probs
 
 
-@_kernel
+@kernel
 def trace_back(
     ring: Semiring, problem: Problem, trail: Trail, noise: Array | None
 ) -> tuple[Array, Array]:
@@ -182,7 +157,7 @@ def trace_back(
             ring, chain.sizes, alpha, onward, jnp.zeros_like(free) if noise is None else noise
         )
         onward = jnp.take_along_axis(frame.transition, state[:, None, None], axis=2)[:, :, 0]
-        return onward if frame.fresh is None else jnp.where(frame.fresh, free, onward), state
+        return onward, state
 
     def advance(onward: Array, block: Any) -> tuple[Array, Array]:
         inputs, trail, noise = block
@@ -192,7 +167,7 @@ def trace_back(
     return sweep(advance, free, blocks, chain.count, jnp.equal, reverse=True)
 
 
-@_kernel
+@kernel
 def smooth(ring: Semiring, problem: Problem, trail: Trail) -> tuple[Array, Array]:
     """The backward message entering each block, and each person's marginals."""
     chain = _Chain(ring, problem)
@@ -207,22 +182,18 @@ def smooth(ring: Semiring, problem: Problem, trail: Trail) -> tuple[Array, Array
         return chain.over(beta, chain.total(beta)), probs
 
     blocks = chain.inputs, trail
-    return sweep(advance, chain.uniform, blocks, chain.count, chain.agree, reverse=True)
+    return sweep(advance, chain.uniform, blocks, chain.count, ring.agree, reverse=True)
 
 
-@_kernel
+@kernel
 def count_uses(ring: Semiring, problem: Problem, trail: Trail, betas: Array) -> tuple[Array, Array]:
     """The expected number of uses of each transition and joint entry."""
     chain = _Chain(ring, problem)
-
-    # One chain's counts are a product of matrices, if they need not be told apart by code.
-    at_once = chain.people == 1 and ring is LINEAR and chain.inputs.transition_code is None
 
     def step(carry: tuple[Array, Array], now: tuple[Array, steps.Frame, Array]) -> tuple[Any, Any]:
         (beta, so_far), (previous, frame, real) = carry, now
         alpha, turns = steps.forward(ring, previous, frame)
         earlier, pairs = steps.pair_marginals(ring, turns, beta, frame)
-        pairs = beta * frame.joint if at_once else pairs
         states = ring.to_linear(ring.times(alpha, beta)) * real
         if chain.inputs.joint_code is None:
             return (earlier, so_far + states), (pairs, None)
@@ -244,15 +215,9 @@ def count_uses(ring: Semiring, problem: Problem, trail: Trail, betas: Array) -> 
         )
         (_, summed), (pairs, states) = lax.scan(step, carry, each, reverse=True)
         moved = block.real & ~block.fresh
-        if at_once:
-            pairs = jnp.einsum(
-                "fil,fjl->ij", previous, jnp.where(moved[:, None], pairs, 0), precision="highest"
-            )
-            moves = counts[0] + pairs * chain.transition
-        else:
-            moves = tally(
-                counts[0], block.transition_code, jnp.where(moved[:, None, None, None], pairs, 0)
-            )
+        moves = tally(
+            counts[0], block.transition_code, jnp.where(moved[:, None, None, None], pairs, 0)
+        )
         return moves, tally(counts[1], block.joint_code, summed[None] if states is None else states)
 
     zeros = jnp.zeros_like(chain.transition), jnp.zeros_like(chain.joint)

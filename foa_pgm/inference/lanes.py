@@ -36,6 +36,13 @@ def pad_to_bucket(array: NDArray) -> NDArray:
     return np.concatenate([array, filler])
 
 
+def lanes_for(frames: int, on_cpu: int) -> int:
+    """A GPU gets as many as leave each lane time to forget its guess."""
+    if jax.default_backend() == "cpu":
+        return on_cpu
+    return max(on_cpu, min(1024, bucket(frames) // 512))
+
+
 class Layout(NamedTuple):
     """Maps (frames, ...) to (blocks, frames of a block, ..., lanes) and back."""
 
@@ -48,9 +55,7 @@ class Layout(NamedTuple):
     def choose(cls, frames: int, sizes: Sequence[int]) -> "Layout":
         # With few slots, LLVM unrolls 16 lanes instead of vectorising them, at five times the cost.
         states, least = math.prod(sizes), 32 if min(sizes) <= 4 and len(sizes) > 1 else 16
-        lanes = least if states > 256 or frames <= 4096 else 64
-        if jax.default_backend() != "cpu":  # As wide as leaves each lane time to forget its guess.
-            lanes = max(lanes, min(1024, bucket(frames) // 512))
+        lanes = lanes_for(frames, least if states > 256 or frames <= 4096 else 64)
         # Longer blocks need fewer checkpoints; past the square root, they save no memory.
         needed = bucket(frames) * states * 4 // _CHECKPOINT_BYTES
         block_length = max(8, bucket(max(1, min(needed, math.isqrt(bucket(frames) // lanes)))))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import approximate, kernels
+from . import approximate, chain_kernels, chains, kernels
 from .coupling import Coupling
 from .graph import Graph
 from .pieces import solve
@@ -45,10 +45,8 @@ def viterbi(
     """The labelling with the highest score."""
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
     if isinstance(joint, Coupling):
-        return decode(*graph)[0]
-    return BestPath(
-        *_per_frame(graph, lambda run: kernels.trace_back(MAX, run.problem, run.trail, None), MAX)
-    )
+        return _approximate_path(graph, stand_in(graph))
+    return BestPath(*_per_frame(graph, chain_kernels.path, _trace_back, MAX))
 
 
 def decode(*arrays: Any) -> tuple[BestPath, Marginals]:
@@ -56,10 +54,8 @@ def decode(*arrays: Any) -> tuple[BestPath, Marginals]:
     graph = Graph.checked(*arrays)
     if not isinstance(graph.joint, Coupling):
         return viterbi(*graph), marginals(*graph)
-    chains = stand_in(graph)
-    path = approximate.best_path(graph, chains, lambda alone: viterbi(*alone).path)
-    method = approximate.METHOD
-    return BestPath(path, np.nan, method), marginals(*chains)._replace(method=method)
+    alone = stand_in(graph)
+    return _approximate_path(graph, alone), marginals(*alone)._replace(method=approximate.METHOD)
 
 
 def marginals(
@@ -71,7 +67,7 @@ def marginals(
 ) -> Marginals:
     """Each person's probabilities in each frame, given all frames."""
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    return Marginals(*_per_frame(graph, _smooth))
+    return Marginals(*_per_frame(graph, chain_kernels.marginals, _smooth))
 
 
 def filtered(
@@ -92,7 +88,8 @@ def filtered(
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
     if isinstance(joint, Coupling):
         raise ValueError("filtering needs the joint table, not a Coupling")
-    return Marginals(*_per_frame(graph, lambda run: (None, run.probs), readout=-np.ravel(leaving)))
+    tasks = chain_kernels.filtered, lambda run: (None, run.probs)
+    return Marginals(*_per_frame(graph, *tasks, readout=-np.ravel(leaving)))
 
 
 def log_likelihood(
@@ -103,8 +100,10 @@ def log_likelihood(
     joint_code: ArrayLike | None = None,
 ) -> float:
     """log Z: the log of the sum of exp(score) over all labellings."""
-    graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    return solve(_chain(graph), LINEAR, lambda run: (None, None))[0]
+    graph = _solvable(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    if graph.joint is None:
+        return chains.solve(graph, chain_kernels.filtered).log_total
+    return solve(Chain(graph), LINEAR, lambda run: (None, None))[0]
 
 
 def expectations(
@@ -116,7 +115,7 @@ def expectations(
 ) -> Expectations:
     """The E-step: marginals, and expected counts for each transition and joint table."""
     graph = Graph.checked(unary, transition, joint, transition_code, joint_code)
-    chain = _chain(graph, counted=True)
+    graph = stand_in(graph) if isinstance(joint, Coupling) else graph
 
     def read(run: Run) -> tuple[Any, Any]:
         backward, probs = _smooth(run)
@@ -126,12 +125,16 @@ def expectations(
     def shaped_as(counts: NDArray, given: ArrayLike) -> NDArray:
         return counts.ravel()[: np.size(given)].reshape(np.shape(given))
 
+    if graph.joint is None:
+        probs, log_total, counts = chains.solve(graph, chain_kernels.expectations)
+        return Expectations(probs, shaped_as(np.stack(counts, 1), transition), None, log_total)
+    chain = Chain(graph)
     log_total, results = solve(chain, LINEAR, read)
-    probs, moves, states = zip(*results)
+    parts, moves, states = zip(*results)
     return Expectations(
-        chain.by_person(np.concatenate(probs)),
+        np.concatenate(parts),
         shaped_as(np.sum(moves, 0), transition),
-        None if chain.independent else shaped_as(chain.padded(np.sum(states, 0)), joint),
+        shaped_as(chain.padded(np.sum(states, 0)), joint),
         log_total,
     )
 
@@ -147,15 +150,16 @@ def sample(
     seed: int = 0,
 ) -> NDArray:
     """Labellings (count, T, K) drawn from the posterior."""
-    chain = _chain(Graph.checked(unary, transition, joint, transition_code, joint_code))
-    run = Run(chain, LINEAR, range(len(chain.unary)), range(len(chain.unary)))
-    random, like = np.random.default_rng(seed), run.problem.inputs.unary
-    paths = np.empty((count, chain.length, chain.people), np.int32)
+    graph = _solvable(Graph.checked(unary, transition, joint, transition_code, joint_code))
+    random, frames = np.random.default_rng(seed), range(len(graph.unary))
+    run = None if graph.joint is None else Run(Chain(graph), LINEAR, frames, frames)
+    paths = np.empty((count, *graph.unary.shape[:2]), np.int32)
     for path in paths:
-        noise = run.layout.split(random.gumbel(size=chain.unary.shape), like.dtype)
-        path[:] = chain.by_person(
-            run.own(kernels.trace_back(run.ring, run.problem, run.trail, noise)[1])
-        )
+        noise = random.gumbel(size=graph.unary.shape)
+        if run is None:
+            path[:] = chains.solve(graph, chain_kernels.path, noise=noise).values
+        else:
+            path[:] = run.own(_trace_back(run, run.layout.split(noise, graph.dtype))[1])
     return paths
 
 
@@ -164,28 +168,40 @@ def stand_in(graph: Graph) -> Graph:
     return approximate.stand_in(graph, lambda alone: marginals(*alone).probs)
 
 
-def _chain(graph: Graph, counted: bool = False) -> Chain:
-    chain = Chain(stand_in(graph) if isinstance(graph.joint, Coupling) else graph)
-    if not counted:
-        chain.share_equal_tables()
-    return chain
+def _approximate_path(graph: Graph, start: Graph) -> BestPath:
+    path = approximate.best_path(graph, start, lambda alone: viterbi(*alone).path)
+    return BestPath(path, np.nan, approximate.METHOD)
+
+
+def _solvable(graph: Graph) -> Graph:
+    graph = graph.with_equal_tables_shared()
+    return stand_in(graph) if isinstance(graph.joint, Coupling) else graph
 
 
 def _smooth(run: Run) -> tuple[Any, Any]:
     return kernels.smooth(run.ring, run.problem, run.trail)
 
 
+def _trace_back(run: Run, noise: NDArray | None = None) -> tuple[Any, Any]:
+    return kernels.trace_back(run.ring, run.problem, run.trail, noise)
+
+
 def _per_frame(
-    graph: Graph, kernel: Callable, ring: Semiring = LINEAR, readout: NDArray | None = None
+    given: Graph,
+    alone: Callable,
+    together: Callable,
+    ring: Semiring = LINEAR,
+    readout: NDArray | None = None,
 ) -> tuple[NDArray, float, str]:
     """A kernel's output as (T, K, ...), the total over all labellings, and the method's name."""
-    chain = _chain(graph)
+    graph = _solvable(given)
+    if graph.joint is None:
+        values, log_total, _ = chains.solve(graph, alone, ring)
+        return values, log_total, chains.METHOD if given.joint is None else approximate.METHOD
 
     def read(run: Run) -> tuple[Any, NDArray]:
-        backward, output = kernel(run)
+        backward, output = together(run)
         return backward, run.own(output)
 
-    log_total, parts = solve(chain, ring, read, readout)
-    method = "independent chains" if chain.independent else "exact joint"
-    method = approximate.METHOD if isinstance(graph.joint, Coupling) else method
-    return chain.by_person(np.concatenate(parts)), log_total, method
+    log_total, parts = solve(Chain(graph), ring, read, readout)
+    return np.concatenate(parts), log_total, "exact joint"

@@ -1,7 +1,7 @@
 """A long chain in overlapping pieces, a thread for each. It is exact: each seam is checked."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -27,6 +27,11 @@ class _Piece(NamedTuple):
     log_total: float
     seams: NDArray | list  # The messages at its start, and at its end.
     result: Any
+
+
+def in_threads(work: Callable, *items: Iterable) -> list:
+    with ThreadPoolExecutor(_THREADS) as threads:
+        return list(threads.map(work, *items))
 
 
 def solve(
@@ -61,8 +66,8 @@ def solve(
         count = 2 * -(-frames // (2 * _PIECE_FRAMES))
         overlap = max(_OVERLAP, 2 * Layout.choose(frames // count, chain.sizes).block_length)
         cuts = [*(frames * np.arange(count) // count // overlap * overlap).tolist(), frames]
-        with ThreadPoolExecutor(_THREADS) as threads, suppress(ImpossibleError):
-            pieces = list(threads.map(partial(piece, overlap=overlap), cuts[:-1], cuts[1:]))
+        with suppress(ImpossibleError):
+            pieces = in_threads(partial(piece, overlap=overlap), cuts[:-1], cuts[1:])
     close = 200 * np.finfo(chain.tables[0].dtype).eps
     seams = (pair for a, b in pairwise(pieces) for pair in zip(a.seams[1], b.seams[0]))
     if not pieces or not all(np.allclose(*pair, rtol=close / 5, atol=close) for pair in seams):

@@ -1,7 +1,5 @@
 """A stretch of a graph laid out in lanes, and its forward pass."""
 
-import math
-
 import jax
 import numpy as np
 from numpy.typing import NDArray
@@ -9,38 +7,22 @@ from numpy.typing import NDArray
 from . import kernels
 from .graph import Graph, ImpossibleError
 from .lanes import Layout, pad_to_bucket
-from .semirings import LINEAR, LOG, Semiring
+from .semirings import LINEAR, LOG, Semiring, headroom
 from .steps import Sizes
 
 
 class Chain:
-    """A graph as one chain, with each table's peak taken out. Independent people go end to end."""
+    """A graph with a joint table as one chain, with each table's peak taken out."""
 
     def __init__(self, graph: Graph) -> None:
-        self.length, self.people, slots = graph.unary.shape
-        self.independent = graph.joint is None
-        dtype = jax.dtypes.canonicalize_dtype(np.result_type(graph.unary, graph.transition))
-        transition, peaks = _without_peak(graph.transition, (2, 3))
-        contrasts = _contrasts(transition)
         self.unary, self.codes = graph.unary, [graph.transition_code, graph.joint_code]
-        if self.independent:
-            self.unary = graph.unary.swapaxes(0, 1).reshape(-1, 1, slots)
-            transition, peaks = transition.reshape(-1, 1, slots, slots), peaks.reshape(-1, 1)
-            own = (
-                graph.transition_code * self.people
-                + np.arange(self.people, dtype=np.int32)[:, None]
-            )
-            self.codes = [own.ravel(), np.broadcast_to(np.int32(0), own.size)]
-        joint = (
-            np.zeros((1, slots)) if self.independent else graph.joint.reshape(len(graph.joint), -1)
-        )
-        self.sizes = Sizes([slots]) if self.independent else _sizes(graph)
-        joint, joint_peaks = _without_peak(self.used(joint), (1,))
-        self.contrast = contrasts.max() if self.independent else contrasts.sum(1).max()
-        self.tables = [table.astype(dtype) for table in (transition, joint)]
-        uses = np.bincount(graph.transition_code[1:], minlength=len(graph.transition))
-        self.offset = uses @ peaks.reshape(len(uses), -1).sum(1)
-        self.offset += 0 if self.independent else joint_peaks[graph.joint_code].sum()
+        self.sizes = _sizes(graph)
+        transition, peaks = _without_peak(graph.transition, (2, 3))
+        joint, joint_peaks = _without_peak(self.used(graph.joint), (1,))
+        self.contrast = _contrasts(transition).sum(1).max()
+        self.tables = [table.astype(graph.dtype) for table in (transition, joint)]
+        uses = np.bincount(graph.transition_code[1:], minlength=len(transition))
+        self.offset = uses @ peaks.sum(1) + joint_peaks[graph.joint_code].sum()
 
     def used(self, tables: NDArray) -> NDArray:
         """(D, M ** K) as (D, S), without the states that hold a slot of padding."""
@@ -52,17 +34,6 @@ class Chain:
         unused = [(0, self.unary.shape[2] - size) for size in self.sizes]
         return np.pad(tables.reshape(-1, *self.sizes), [(0, 0), *unused])
 
-    def share_equal_tables(self) -> None:
-        """One table is several times faster than a choice of equal ones, but has one count."""
-        if (self.tables[0] == self.tables[0][0]).all():
-            self.tables[0] = self.tables[0][:1]
-
-    def by_person(self, frames: NDArray) -> NDArray:
-        """Values for each frame of the chain, as (T, K, ...)."""
-        if self.independent:
-            return frames.reshape(self.people, self.length, *frames.shape[2:]).swapaxes(0, 1)
-        return frames
-
 
 class Run:
     """The forward pass over the frames `span`, of which it answers for `own`."""
@@ -73,7 +44,7 @@ class Run:
         self.span, self._own = span, slice(own.start - span.start, own.stop - span.start)
         self.layout = layout = Layout.choose(len(span), chain.sizes)
         fresh, real = np.zeros((2, layout.lanes * layout.blocks * layout.block_length), bool)
-        fresh[-span.start % chain.length :: chain.length] = fresh[0] = fresh[len(span) :] = True
+        fresh[0] = fresh[len(span) :] = True
         real[self._own] = True
         rows, dtype = slice(span.start, span.stop), chain.tables[0].dtype
         codes = [
@@ -95,16 +66,15 @@ class Run:
 
         # Plain probabilities are several times faster than logs, but flush tiny values to zero.
         # A lost value could later grow by at most the transitions' contrast over the frame's mass.
-        number = np.finfo(dtype)
-        headroom = math.log(100 * number.eps / self.problem.joint.shape[1]) - math.log(number.tiny)
-        self.ring = LOG if ring is LINEAR and chain.contrast > headroom else ring
+        room = headroom(dtype, self.problem.joint.shape[1])
+        self.ring = LOG if ring is LINEAR and chain.contrast > room else ring
         least = self._filter(readout)
-        if self.ring is LINEAR and chain.contrast - least > headroom:
+        if self.ring is LINEAR and chain.contrast - least > room:
             self.ring = LOG
             least = self._filter(readout)
         if least == -np.inf:
             frame = span.start + np.isneginf(layout.join(self.trail.log_mass)).argmax()
-            raise ImpossibleError(int(frame) % chain.length)
+            raise ImpossibleError(int(frame))
 
     def _filter(self, readout: NDArray | None) -> float:
         """Returns the least log mass of a frame."""

@@ -1,8 +1,9 @@
 """The three arithmetics that one recursion runs in."""
 
+import math
 from collections.abc import Callable, Iterable
-from functools import reduce
-from typing import NamedTuple
+from functools import cache, reduce
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
@@ -19,9 +20,24 @@ class Semiring(NamedTuple):
     to_linear: Callable[[Array], Array]
     one: float
 
+    def agree(self, a: Array, b: Array) -> Array:
+        """Equal up to rounding in every entry, however small."""
+        number = jnp.finfo(a.dtype)
+        floor = number.tiny * 1e3 if self is LINEAR else number.eps * 32
+        return jnp.isclose(a, b, rtol=number.eps * 32, atol=floor)
+
 
 def largest(terms: Iterable[Array]) -> Array:
     return reduce(jnp.maximum, terms)
+
+
+def first_largest(terms: Iterable[Array]) -> Array:
+    """The index of `largest`."""
+    best, *others = terms
+    index = jnp.zeros(best.shape, jnp.int32)
+    for i, term in enumerate(others, 1):
+        index, best = jnp.where(term > best, i, index), jnp.maximum(term, best)
+    return index
 
 
 def finite_or_zero(x: Array) -> Array:
@@ -48,3 +64,10 @@ LOG = MAX._replace(sum=_log_add)
 LINEAR = Semiring(
     _add, jnp.multiply, lambda x: 1 / jnp.where(x > 0, x, 1), jnp.exp, jnp.log, _same, 1.0
 )
+
+
+@cache
+def headroom(dtype: Any, states: int) -> float:
+    """The log of how far values that `LINEAR` flushed to zero could grow, and still not matter."""
+    number = jnp.finfo(dtype)
+    return math.log(100 * number.eps / states) - math.log(number.tiny)

@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from .semirings import LINEAR, Semiring
+from .compiling import kept
+from .semirings import LINEAR, Semiring, first_largest
 
 
 @jax.tree_util.register_static
@@ -24,15 +25,13 @@ class Sizes(tuple[int, ...]):
 class Frame(NamedTuple):
     """The potentials of one frame in each lane, as values of the semiring.
 
-    A last axis of 1 stands for all lanes. Several people's unary potentials are in `moves`, where
-    they cost least; one person's are in `joint`, so that `moves` can be shared.
+    A last axis of 1 stands for all lanes. The unary potentials cost least in `moves`.
     """
 
     sizes: Sizes
     transition: Array  # (K, M, M, L), into this frame
     moves: Array  # The same, with any unary potential at its end.
     joint: Any  # (S, L)
-    fresh: Array | None = None  # (L,): where one person's chain starts anew, whatever `moves` says.
 
 
 def total(ring: Semiring, x: Array, sizes: Sequence[int]) -> Array:
@@ -43,29 +42,27 @@ def total(ring: Semiring, x: Array, sizes: Sequence[int]) -> Array:
     return x[..., 0, :]
 
 
+def turn(ring: Semiring, message: Array, moves: Array) -> Array:
+    """One person's `moves` (M, M, L) take a message (M * R, L) to (R, M, L)."""
+    rows = message.reshape(len(moves), -1, 1, message.shape[-1])
+    return ring.sum(map(ring.times, rows, moves))
+
+
 def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, list[Array]]:
     """The forward message of this frame from the last one's, and the input of each turn."""
     lanes, turns = alpha.shape[-1], []
     for moves, slots in zip(frame.moves, frame.sizes):
-        turns.append(_kept(alpha))
-        rows = turns[-1].reshape(slots, -1, 1, lanes)
-        alpha = ring.sum(ring.times(rows[i], moves[i, :slots]) for i in range(slots))
-    if frame.fresh is not None:
-        alpha = jnp.where(frame.fresh, ring.one, alpha)
+        turns.append(kept(alpha))
+        alpha = turn(ring, turns[-1], moves[:slots, :slots])
     if frame.joint is not None:
         alpha = ring.times(alpha, frame.joint.reshape(-1, slots, frame.joint.shape[-1]))
-    return _kept(alpha).reshape(-1, lanes), turns
+    return kept(alpha).reshape(-1, lanes), turns
 
 
 def backward(ring: Semiring, beta: Array, frame: Frame) -> Array:
     """The last frame's backward message from this one's: `forward`, with each move reversed."""
     reverse = frame._replace(moves=frame.moves.swapaxes(1, 2), joint=None)
     return forward(ring, ring.times(beta, frame.joint), reverse)[0]
-
-
-def _kept(x: Array) -> Array:
-    # XLA compiles a loop over under a kilobyte as one kernel, which cannot hold a barrier.
-    return lax.optimization_barrier(x) if x.size > 256 else x
 
 
 def person_marginals(joint: Array, sizes: Sizes, slots: int) -> Array:
@@ -76,7 +73,7 @@ def person_marginals(joint: Array, sizes: Sizes, slots: int) -> Array:
         marginals.append(
             jnp.pad(total(LINEAR, rows, sizes[person + 1 :]), [(0, slots - size), (0, 0)])
         )
-        joint = _kept(LINEAR.sum(rows))
+        joint = kept(LINEAR.sum(rows))
     return jnp.stack(marginals) * LINEAR.inverse(joint)
 
 
@@ -95,14 +92,13 @@ def pair_marginals(
         )
         rows, columns = (
             turns[person].reshape(slots, 1, -1, lanes),
-            _kept(beta).reshape(-1, slots, lanes),
+            kept(beta).reshape(-1, slots, lanes),
         )
         pair = ring.times(total(ring, ring.times(rows, columns.swapaxes(0, 1)), others), moves)
         unused = (0, frame.moves.shape[1] - slots)
         pairs.append(jnp.pad(ring.to_linear(pair), [unused, unused, (0, 0)]))
         beta = ring.sum(ring.times(columns[:, j], moves[:, j, None]) for j in range(slots))
-    beta = beta if frame.fresh is None else jnp.where(frame.fresh, ring.one, beta)
-    return _kept(beta).reshape(-1, lanes), jnp.stack(pairs[::-1])
+    return kept(beta).reshape(-1, lanes), jnp.stack(pairs[::-1])
 
 
 def choose(ring: Semiring, sizes: Sizes, alpha: Array, onward: Array, noise: Array) -> Array:
@@ -119,6 +115,6 @@ def choose(ring: Semiring, sizes: Sizes, alpha: Array, onward: Array, noise: Arr
     chosen, index = [], jnp.zeros(lanes, jnp.int32)
     for k, slots in reversed(list(enumerate(sizes))):
         options = ring.times(levels[k][:, index, jnp.arange(lanes)], onward[k, :slots])
-        chosen.append(lax.argmax(ring.to_log(options) + noise[k, :slots], 0, jnp.int32))
+        chosen.append(first_largest(ring.to_log(options) + noise[k, :slots]))
         index += chosen[-1] * levels[k].shape[1]
     return jnp.stack(chosen[::-1])

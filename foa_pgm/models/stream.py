@@ -10,7 +10,7 @@ from jax import Array
 from numpy.typing import NDArray
 
 from ..inference import streaming
-from ..inference.kernels import COMPILER_OPTIONS
+from ..inference.compiling import OPTIONS
 from ..inference.semirings import LINEAR, LOG
 from . import potentials
 from .bound import Bound
@@ -76,7 +76,7 @@ class Stream:
             recent=jax.tree.map(lambda a: np.full(a.shape, self._ring.one, a.dtype), recent)
         )
         self._state = jax.device_put(jax.tree.map(np.asarray, state))
-        self._step = jax.jit(self._advance, compiler_options=COMPILER_OPTIONS)
+        self._step = jax.jit(self._advance, compiler_options=OPTIONS)
         self._step(self._state, packed)  # Compiles it, so that no real frame waits.
 
     def step(self, window: xr.Dataset, possible: NDArray) -> NDArray:

@@ -111,9 +111,10 @@ def test_agrees_with_enumeration(people, slots, joint, codes, longest, data, see
         assert np.allclose(counts.joint, states, atol=1e-3)
 
 
+@pytest.mark.parametrize("joint", [True, False])
 @pytest.mark.parametrize("forbid", [0.0, 0.1])
-def test_samples_follow_the_posterior(forbid):
-    graph = random_graph(1, 3, 2, 3, forbid=forbid)
+def test_samples_follow_the_posterior(forbid, joint):
+    graph = random_graph(1, 3, 2, 3, joint, forbid=forbid)
     paths, scores = enumerate_paths(graph)
     samples = inference.sample(*graph, count=2000, seed=0)
     index = np.ravel_multi_index(samples.reshape(2000, -1).T, (3,) * 6)
@@ -123,9 +124,10 @@ def test_samples_follow_the_posterior(forbid):
     assert np.array_equal(samples[:3], inference.sample(*graph, count=3, seed=0))
 
 
-def test_samples_stay_whole_across_seams():
+@pytest.mark.parametrize("joint", [np.zeros((3, 3)), None])
+def test_samples_stay_whole_across_seams(joint):
     transition = np.where(np.eye(3), 0, -np.inf)[None].repeat(2, 0)
-    samples = inference.sample(np.zeros((900, 2, 3)), transition, np.zeros((3, 3)), count=8)
+    samples = inference.sample(np.zeros((900, 2, 3)), transition, joint, count=8)
     assert np.all(samples == samples[:, :1])
     assert len(np.unique(samples)) == 3
 
@@ -140,6 +142,20 @@ def test_long_sequences_are_exact_however_slowly_they_forget(stickiness):
     assert result.log_likelihood == pytest.approx(log_z, abs=1e-2)
     assert np.allclose(result.probs, probs, atol=2e-4)
     assert inference.score(inference.viterbi(*graph).path, *graph) == pytest.approx(best, abs=1e-2)
+
+
+@pytest.mark.parametrize(("stickiness", "codes"), [(0, 3), (9, 1), (30, 1), (np.inf, 3)])
+def test_independent_chains_are_a_joint_chain_with_a_flat_table(stickiness, codes):
+    alone = random_graph(2, 3001, 2, 3, joint=False, codes=codes, scale=0.3)
+    alone.transition[..., ~np.eye(3, dtype=bool)] -= stickiness
+    alone.unary[500:1500] = 0
+    together = alone._replace(joint=np.zeros((codes, 3, 3)))
+    ours, expected = inference.expectations(*alone), inference.expectations(*together)
+    np.testing.assert_allclose(ours.probs, expected.probs, atol=2e-4)
+    np.testing.assert_allclose(ours.transition, expected.transition, rtol=1e-3, atol=1e-3)
+    assert ours.log_likelihood == pytest.approx(expected.log_likelihood, abs=1e-2)
+    best = inference.viterbi(*together).score
+    assert inference.score(inference.viterbi(*alone).path, *alone) == pytest.approx(best, abs=1e-2)
 
 
 def test_a_state_that_underflows_in_both_directions_can_still_win():
