@@ -19,7 +19,7 @@ PUPILS, RATE = 30, 5
 def agreement() -> None:
     model, rows = foa.load_model("iohmm"), {}
     cases = {"AMI replay": ami.meetings()}
-    for people in (3, 4, 5):
+    for people in (3, 4, 5, 6):
         scene = foa.Scene(layout={"shape": "round_table", "people": people})
         cases[f"simulated, {people} people"] = [
             foa.simulate(scene, 600, seed=s).meeting() for s in (11, 12)

@@ -39,22 +39,62 @@ def stand_in(graph: Graph, marginals: Callable[[Graph], NDArray]) -> Graph:
 
 
 def best_path(graph: Graph, start: Graph, viterbi: Callable[[Graph], NDArray]) -> NDArray:
-    """From the best paths of `start`, each person in turn answers the others' paths."""
-    path, (people, slots) = viterbi(start), graph.unary.shape[1:]
-    # In a large group one person barely moves the rest, so everyone may answer at once.
-    turns = people if people <= _EVERY_FRAME else 1
-    for _ in range(_ROUNDS if turns > 1 else 1):
-        before = path.copy()
+    """From the best paths of `start`, each person answers the others' paths.
+
+    No one person can move a crowd. So a small group also starts from everyone watching each
+    target, and keeps the best stretches of all those paths.
+    """
+    people, targets = graph.unary.shape[1], graph.joint.targets
+
+    def answered(path: NDArray, turns: int) -> NDArray:
+        path = path.copy()
         for turn in range(turns):
-            said = _said(graph, np.eye(slots, dtype=np.float32)[path])
-            own = slice(turn, None, turns)
-            said += graph.unary
+            own, said = slice(turn, None, turns), _said_of(graph, path) + graph.unary
             path[:, own] = viterbi(
                 graph._replace(unary=said[:, own], transition=graph.transition[:, own], joint=None)
             )
+        return path
+
+    if people > _EVERY_FRAME:  # One person barely moves the rest, so all may answer at once.
+        return answered(viterbi(start), turns=1)
+    paths = [answered(viterbi(start), people)]
+    for target in np.setdiff1d(targets, -1):
+        slots = np.asarray(targets) == target
+        crowd = np.where(slots.any(1), slots.argmax(1), paths[0])
+        paths.append(answered(answered(crowd, turns=1), people))
+    path = _spliced(graph, paths, viterbi)
+    for _ in range(_ROUNDS):
+        before, path = path, answered(path, people)
         if (path == before).all():
             break
     return path
+
+
+def _spliced(graph: Graph, paths: list[NDArray], viterbi: Callable[[Graph], NDArray]) -> NDArray:
+    """The best labelling whose every frame is that of one of `paths`."""
+    options, frames = np.stack(paths, 1), np.arange(len(graph.unary))
+    crowds_alone = graph._replace(joint=graph.joint._replace(pairs=None))
+
+    def score(path: NDArray) -> NDArray:
+        """Everyone hears the whole of a crowd's potential, and two people hear a pair's."""
+        crowd = _said_of(crowds_alone, path)
+        terms = graph.unary + crowd / path.shape[1]
+        if graph.joint.pairs is not None:
+            terms += (_said_of(graph, path) - crowd) / 2
+        return np.take_along_axis(terms, path[..., None], 2).sum((1, 2))
+
+    code, before = graph.transition_code[:, None, None], np.roll(options, 1, axis=0)
+    moves = sum(
+        graph.transition[code, person, before[:, :, None, person], options[:, None, :, person]]
+        for person in range(options.shape[2])
+    )
+    scores = np.stack([score(path) for path in paths], 1)
+    chosen = viterbi(Graph(scores[:, None], np.asarray(moves)[:, None], None, frames, frames))
+    return options[frames, chosen[:, 0]]
+
+
+def _said_of(graph: Graph, path: NDArray) -> NDArray:
+    return _said(graph, np.eye(graph.unary.shape[2], dtype=np.float32)[path])
 
 
 def _said(graph: Graph, beliefs: NDArray) -> NDArray:

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
-_LARGEST = 4  # Targets. Only those with most viewers can hold the largest group.
+from . import crowds
+
 _CHUNK = 32  # Frames.
 
 
@@ -31,49 +31,13 @@ class Coupling(NamedTuple):
 
 def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
     """(K, M): the log expected potential if a person took a slot, given others' `beliefs`."""
-    people, slots = beliefs.shape
-    targets, by_size = coupling.targets, coupling.by_size[code]
-    crowd = jnp.zeros(people * slots + 1).at[targets].add(beliefs * (targets >= 0))
-    sizes, largest = lax.top_k(crowd, min(_LARGEST, people, slots))
-    is_largest = targets == largest[:, None, None]
-    there = (beliefs * is_largest).sum(-1).T  # (K, target)
-
-    def count(counts: Array, person: Any) -> tuple[Array, None]:
-        chance = (person[0] * person[1][:, None])[:, None]
-        more = jnp.pad(counts[:, :-1], [(0, 0), (1, 0), (0, 0)], constant_values=1)
-        return counts + chance * (more - counts), None
-
-    # P(at least n others on the target), for each target, n from 1, and person.
-    none = jnp.zeros((len(largest), people, people))
-    others = lax.scan(count, none, (1 - jnp.eye(people), there))[0]
-    joined = jnp.pad(others[:, :-1], [(0, 0), (1, 0), (0, 0)], constant_values=1)
-    options = jnp.where(
-        np.eye(len(largest), len(largest) + 1, dtype=bool)[..., None, None],
-        joined[:, None],
-        others[:, None],
-    )
-    at_least = (
-        at_least_one(options, np.arange(1, people + 1)[:, None] <= people / 2).at[:, 0].set(1)
-    )
-    exactly = (at_least - jnp.pad(at_least[:, 1:], [(0, 0), (0, 1), (0, 0)])).clip(0)
-    # In a class the potentials span more than float32 does.
-    level = by_size[jnp.round(sizes[0] - 1).astype(int).clip(0, people - 1)].clip(-1e4)
-    expected = (exactly * jnp.exp((by_size - level).clip(-60, 60))[:, None]).sum(1)
-    values = jnp.log(expected.clip(1e-30)) + level
-    result = values[-1][:, None] + (is_largest * (values[:-1] - values[-1])[..., None]).sum(0)
+    expect = crowds.exactly if len(beliefs) <= crowds.EXACT_PEOPLE else crowds.roughly
+    result = expect(beliefs, coupling.targets, coupling.by_size[code])
     if coupling.pairs is not None:
         pairs = jnp.exp(coupling.pairs[code].clip(-60, 60))
         each = jnp.log(jnp.einsum("abij,bj->abi", pairs, beliefs))
         result += each.sum(1)
     return result
-
-
-def at_least_one(chances: Any, compatible: Any) -> Any:
-    """P(any event on the first axis). They are independent if `compatible`, else disjoint."""
-    total = chances[0]
-    for chance in chances[1:]:
-        total = total + chance - total * chance * compatible
-    return total
 
 
 @partial(jax.jit, static_argnames="stride")

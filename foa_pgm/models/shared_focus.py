@@ -10,7 +10,7 @@ from jax import Array
 from numpy.typing import NDArray
 from pydantic import Field
 
-from ..inference.coupling import at_least_one
+from ..inference.crowds import at_least_one
 from ..scene import UNFOCUSED
 from .factor import Count
 from .parameters import Learned

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
+from foa_pgm import inference
+from foa_pgm.inference import crowds
 from foa_pgm.inference.coupling import Coupling, given_others, messages
 from foa_pgm.models.room import group_sizes
 
@@ -24,6 +26,34 @@ def test_given_sure_beliefs_the_messages_are_the_tables_entries():
     np.testing.assert_allclose(given_others(path, jax_arrays(coupling), codes), expected, atol=1e-5)
 
 
+@pytest.mark.parametrize("people", [2, 4, 7])
+def test_a_small_groups_messages_are_exact_for_any_beliefs(people):
+    random = np.random.default_rng(0)
+    targets = np.array([[*random.permutation(4)[:3], -1] for _ in range(people)])
+    by_size, beliefs = 1.5 * np.arange(people), random.dirichlet([0.3] * 4, people)
+    table = np.exp(by_size[group_sizes(targets, np.ones_like(targets), np) - 1])
+    said = crowds.exactly(*map(jnp.asarray, (beliefs, targets, by_size)))
+    for person in range(people):
+        others = [item for k in range(people) if k != person for item in (beliefs[k], [k])]
+        expected = np.einsum(table, range(people), *others, [person])
+        np.testing.assert_allclose(said[person], np.log(expected), atol=1e-4)
+
+
+def test_a_crowd_moves_where_no_one_would_alone():
+    """Each slightly prefers target 1, but the first to leave the crowd on 0 would lose more."""
+    unary = np.zeros((60, 4, 3))
+    unary[:20, :, 0] = unary[40:, :, 0] = 3
+    unary[20:40, :, 1], transition = 0.15, np.tile(2.5 * np.eye(3), (4, 1, 1))
+    unary[20:40, :, 1] += np.array([0.6, 0.6, -0.2, -0.2])
+    targets, by_size = np.tile([0, 1, -1], (4, 1)), np.array([0, 0, 1.0, 3])
+    exact = inference.viterbi(
+        unary, transition, by_size[group_sizes(targets, np.ones_like(targets), np) - 1]
+    )
+    near = inference.viterbi(unary, transition, Coupling(targets, by_size[None]))
+    assert (exact.path[20:40] == 1).all()
+    np.testing.assert_array_equal(near.path, exact.path)
+
+
 def jax_arrays(coupling):
     return Coupling(*map(jnp.asarray, coupling[:2]))
 
@@ -35,7 +65,7 @@ def test_it_agrees_with_exact_inference(meeting, truth, normalise):
     alone = model.without("SharedFocus", "Mutual").decode(meeting, adapt=False)
     errors = [float(abs(one.probability - exact.probability).mean()) for one in (near, alone)]
     assert near.method == "belief propagation" and errors[0] < errors[1] / 3
-    assert (near.target == exact.target).mean() > 0.97
+    assert (near.target == exact.target).mean() > 0.99
 
 
 def test_fitting_agrees_with_exact_inference(scene, truth):
