@@ -21,11 +21,12 @@ class YamlFile:
     That keeps names such as `no` and `007` as they were typed. An emptied section is dropped.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        """With `text`, the path only names it in errors."""
         self.path = path
         self._lines: dict[Place, int] = {}
         try:
-            root = yaml.compose(read_text(path, _MAX_BYTES), yaml.SafeLoader)
+            root = yaml.compose(text or read_text(path, _MAX_BYTES), yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise InputError(

@@ -59,6 +59,10 @@ class Factor(BaseModel):
         """A copy that looks no further ahead than this, if it can."""
         return self
 
+    def for_group(self, people: int) -> Sequence["Factor"]:
+        """The factors that do this one's job for so many people."""
+        return [self]
+
     @abstractmethod
     def log_potential(self, x: Any, room: Room) -> Array:
         """The log-potential of one frame, in JAX, from that frame's features `x`."""

@@ -98,6 +98,14 @@ class Model:
         """The same factors and settings, without anything that a fit has learned."""
         return self._with([f.untrained() for f in self.factors], None) if self.training else self
 
+    def for_group(self, people: int) -> "Model":
+        """The model that runs for so many people. Its own factors win over any that stand in."""
+        own = {factor.key: factor for factor in self.factors}
+        chosen = {
+            new.key: own.get(new.key, new) for f in self.factors for new in f.for_group(people)
+        }
+        return self if list(chosen) == list(own) else self._with([*chosen.values()], self.training)
+
     def to_dict(self) -> dict[str, Any]:
         """The contents of the model's file."""
         factors = [
@@ -130,10 +138,11 @@ class Model:
         meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
         if not meetings:
             raise InputError("fitting needs at least one meeting")
+        model = self.for_group(min(meeting.sizes["person"] for meeting in meetings))
         frames = [resample(meeting, self.step) for meeting in meetings]
         roles = {str(role) for one in frames for role in one["role"].values}
-        free = self._free([freeze] if isinstance(freeze, str) else freeze)
-        factors = [factor.with_roles(roles, free) for factor in self.factors]
+        free = model._free([freeze] if isinstance(freeze, str) else freeze)
+        factors = [factor.with_roles(roles, free) for factor in model.factors]
         for index, factor in enumerate(factors):
             if any(f"{factor.key}.{name}" in free for name in factor.trained):
                 factors[index] = factor.learn([one for one in frames if factor.applies_to(one)])
@@ -153,7 +162,7 @@ class Model:
             meetings=(*(before.meetings if before else ()), *map(_identify, meetings)),
             roles=tuple(sorted(roles.union(before.roles if before else ()))),
         )
-        return self._with([fitted[factor.key] for factor in self.factors], training)
+        return self._with([fitted[factor.key] for factor in model.factors], training)
 
     def adapt(
         self,
@@ -172,11 +181,11 @@ class Model:
             iterations: 0 adapts nothing.
             method: Of inference. `auto` is exact up to 20,000 joint states, and then approximate.
         """
-        frames = resample(meeting, self.step)
+        model, frames = self.for_group(meeting.sizes["person"]), resample(meeting, self.step)
         if clamp and "label" not in meeting:
             raise InputError(f"{meeting.attrs.get('name')} has no labels to clamp; add labels.csv")
         frames = frames.assign(clamped=frames["label"]) if clamp else frames
-        term = self._term(frames, set(), clamp, method)
+        term = model._term(frames, set(), clamp, method)
         bound = term.meeting
         if self.training and (new := sorted(set(bound.room.roles) - set(self.training.roles))):
             warn(
@@ -187,7 +196,7 @@ class Model:
         vectors, status = [np.zeros(part.size) for part in term.parts], "no EM"
         if iterations and any(map(len, vectors)):
             part = _excerpts(frames, self.step)
-            fitted = term if part is frames else self._term(part, set(), clamp, method)
+            fitted = term if part is frames else model._term(part, set(), clamp, method)
             objective = Objective([fitted])
             vector, ending = run_em(objective, iterations, tolerance, progress)
             vectors = objective.of_meeting(vector, 0)
@@ -196,7 +205,7 @@ class Model:
                 warn(f"{bound.name}: adaptation did not converge: {ending}")
 
         provenance = {
-            "model": json.dumps(self.to_dict()),
+            "model": json.dumps(model.to_dict()),
             "adaptation": status,
             "clamped": int(clamp),
             "foa_pgm": version("foa_pgm"),
@@ -238,7 +247,8 @@ class Model:
 
         No speech, slides, joint factor or other head can then suggest what someone looks at.
         """
-        model = self._with([f for f in self.factors if not isinstance(f, Joint)], self.training)
+        factors = self.for_group(meeting.sizes["person"]).factors
+        model = self._with([f for f in factors if not isinstance(f, Joint)], self.training)
         frames = resample(meeting, self.step)
         bare = frames.drop_vars(["speaking", "since_slide"], errors="ignore")
         measured = [n for n in bare.data_vars if n in (*ANGLES, "pose_posterior", "likelihood")]
@@ -266,7 +276,7 @@ class Model:
         frames = resample(meeting, self.step)
         half = max(1, frames.sizes["time"] // 2)
         first = self.adapt(frames.isel(time=slice(half)))
-        whole = self._term(frames, set(), False, "auto")
+        whole = self.for_group(frames.sizes["person"])._term(frames, set(), False, "auto")
         gain = Adapted(whole, first.deviations, {}).log_likelihood() - first.log_likelihood()
         return gain, (frames.sizes["time"] - half) * self.step * frames.sizes["person"]
 

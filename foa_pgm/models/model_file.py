@@ -1,6 +1,5 @@
 """Model files: YAML that names factors and their values, and can run no code."""
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +33,15 @@ def load_model(source: PathLike = "default") -> Model:
         raise InputError(
             f"{source} is neither a file nor a preset; {suggest(str(source), PRESETS)}"
         )
-    file = YamlFile(path)
+    return _parsed(YamlFile(path))
+
+
+def model_of(focus: xr.Dataset) -> Model:
+    """The model that decoded a focus."""
+    return _parsed(YamlFile(Path("the result's model"), focus.attrs["model"]))
+
+
+def _parsed(file: YamlFile) -> Model:
     is_list = isinstance(file.data, list)
     if isinstance(file.data, dict) and file.data.get("version", "1") != str(MODEL_VERSION):
         raise file.error(("version",), f"this foa_pgm reads version {MODEL_VERSION}; upgrade it")
@@ -48,13 +55,6 @@ def load_model(source: PathLike = "default") -> Model:
         )
     except InputError as error:
         raise file.error((), str(error)) from None
-
-
-def model_of(focus: xr.Dataset) -> Model:
-    """The model that decoded a focus."""
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "the result's model")).write_text(focus.attrs["model"], "utf-8")
-        return load_model(path)
 
 
 def save_model(model: Model, path: PathLike, comment: str = "") -> None:

@@ -6,6 +6,7 @@ import foa_pgm as foa
 from foa_pgm import inference
 from foa_pgm.inference import crowds
 from foa_pgm.inference.coupling import Coupling, given_others, messages
+from foa_pgm.models import model_of
 from foa_pgm.models.room import group_sizes
 
 
@@ -85,3 +86,16 @@ def test_a_large_group_switches_by_itself(truth):
     focus = truth.decode(meeting)
     assert focus.method == "belief propagation" and foa.score(focus, meeting).accuracy > 0.5
     np.testing.assert_allclose(focus.probability.sum("candidate"), 1, atol=1e-4)
+
+
+def test_the_default_hands_a_large_group_to_the_factors_of_iohmm():
+    scene = foa.Scene(layout={"shape": "round_table", "people": 9})
+    meeting = foa.simulate(
+        scene, 40, model=foa.load_model("iohmm").without("SharedFocus")
+    ).meeting()
+    default = foa.load_model()
+    focus = default.decode(meeting, adapt=False)
+    assert focus.method == "belief propagation" and foa.score(focus, meeting).accuracy > 0.4
+    assert {"HeadPose", "SharedFocus", "EyeGaze"} < {f.key for f in model_of(focus).factors}
+    assert default.for_group(5) is default
+    assert "Cues" in repr(default.replace("Cues", most_people=9).for_group(9))

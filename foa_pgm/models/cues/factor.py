@@ -12,7 +12,7 @@ from pydantic import Field
 
 from ...errors import InputError, warn
 from ...workers import threads
-from ..factor import Observation
+from ..factor import Factor, Observation
 from ..network import Examples, Network
 from ..room import Room
 from ..streams import Streams
@@ -32,6 +32,8 @@ class Cues(Observation):
     Attributes:
         rehearsals: Simulated re-enactments of the training meetings, for each pass.
         without: Kinds of cue to hide from the networks, for ablations.
+        most_people: The shipped networks saw up to four, and mislead in much larger groups.
+            Beyond this many, the factors of `iohmm` stand in.
     """
 
     density: ClassVar = False
@@ -41,7 +43,13 @@ class Cues(Observation):
     passes: int = Field(default=3, ge=1, le=4)
     rehearsals: int = Field(default=48, ge=0, le=1000)
     without: tuple[Cue, ...] = ()
+    most_people: int = Field(default=5, ge=1)
     networks: tuple[Network, ...] = ()
+
+    def for_group(self, people: int) -> Sequence[Factor]:
+        from ..model_file import load_model  # Loading needs every factor to be defined.
+
+        return [self] if people <= self.most_people else load_model("iohmm").factors
 
     def features(self, meeting: xr.Dataset) -> NDArray:
         if len(self.networks) != self.passes:
