@@ -18,6 +18,7 @@ import foa_pgm as foa
 from foa_pgm.io.pose_file import read_poses
 from foa_pgm.io.sources import PoseSource
 from foa_pgm.simulator import Simulation
+from foa_pgm.tables import check_pose
 
 SCENE = foa.Scene(layout={"shape": "round_table", "people": 4})
 RATE = 25
@@ -69,7 +70,9 @@ def jobs(hours: int, folder: Path) -> dict[str, Callable[[], object]]:
     matrices = [[np.eye(4) - 90 * np.eye(4, k=1) * [0, 0, 0, 1]]] * frames
 
     def pose(name: str, **stated: object) -> Callable[[], object]:
-        return lambda: read_poses([PoseSource(file=folder / name, **stated)], SCENE)
+        return lambda: check_pose(
+            read_poses([PoseSource(file=folder / name, **stated)], SCENE), SCENE
+        )
 
     exports = [f"focus.{suffix}" for suffix in ("csv", "nc", "eaf", "TextGrid")]
     transcripts = ["speech.rttm", "said.vtt", "said.json", "said.csv"]

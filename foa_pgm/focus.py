@@ -18,7 +18,9 @@ _STRETCH_SECONDS = 5
 
 def name_targets(frames: xr.Dataset, chosen: NDArray) -> xr.DataArray:
     """Indices of candidates (time, person) as names; empty while a person is absent."""
-    names = np.where(in_room(frames), frames["candidate"].values[chosen], "").astype(object)
+    names = np.append(frames["candidate"].values, "").astype(object)[
+        np.where(in_room(frames), chosen, -1)
+    ]
     coords = {name: frames[name].variable for name in ("time", "end", "person")}
     return xr.DataArray(names, coords, ("time", "person"), name="target")
 

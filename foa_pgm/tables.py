@@ -173,18 +173,26 @@ def check_samples(table: pd.DataFrame, kind: str, scene: Scene) -> pd.DataFrame:
     if table.empty:
         raise InputError(f"{source(table)} has no rows; add one for each time and person")
     table = with_known_names(table, "person", scene.people, "the scene's participants")
-    table = table.drop_duplicates().sort_values("time", kind="stable")
+    if not table["time"].is_monotonic_increasing:
+        table = table.sort_values("time", kind="stable")
+    intervals = _intervals(table)
+    if (intervals == 0).any():
+        table = table.drop_duplicates()
+        intervals = _intervals(table)
     refuse(
         table,
-        table.duplicated(["time", "person"]),
+        intervals == 0,
         lambda row: (
             f"{row['person']} has another, different row at {row['time']:g} s; "
             "keep one, or give times with more decimals"
         ),
     )
-    intervals = table.groupby("person")["time"].diff().dropna()
-    if len(intervals) and intervals.median() > _SLOWEST_SAMPLING:
+    if intervals.count() and intervals.median() > _SLOWEST_SAMPLING:
         raise InputError(
             f"{source(table)}: samples are {intervals.median():g} s apart; give time in seconds"
         )
     return table
+
+
+def _intervals(samples: pd.DataFrame) -> pd.Series:
+    return samples.groupby("person")["time"].diff()

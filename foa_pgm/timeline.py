@@ -60,8 +60,8 @@ def average(starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray) -> 
 def average_angles(starts: NDArray, ends: NDArray, degrees: NDArray, edges: NDArray) -> NDArray:
     """As `average`, on the circle: the mean of 179° and -179° is 180°."""
     radians = np.radians(degrees)
-    sine, cosine = (average(starts, ends, part(radians), edges) for part in (np.sin, np.cos))
-    return np.degrees(np.arctan2(sine, cosine))
+    means = average(starts, ends, np.stack([np.sin(radians), np.cos(radians)], -1), edges)
+    return np.degrees(np.arctan2(means[..., 0], means[..., 1]))
 
 
 def covered(starts: NDArray, ends: NDArray, edges: NDArray) -> NDArray:

@@ -35,7 +35,8 @@ def addressees(
     said = _checked(utterances(focus) if said is None else said, focus)
     chosen, probability = np.zeros(0, int), np.zeros(0)
     if len(said):
-        log_probs = (network or _shipped()).log_probabilities(*_inputs(focus, said))
+        inputs, allowed = _inputs(focus, said)
+        log_probs = (network or _shipped()).log_probabilities(np.moveaxis(inputs, -1, 0), allowed)
         chosen, probability = log_probs.argmax(1), np.exp(log_probs.max(1))
     names = np.array([*_hearers(focus), GROUP], object)
     table = said[["start", "end", "speaker"]].assign(

@@ -56,8 +56,12 @@ def separability(focus: xr.Dataset) -> pd.DataFrame:
 
     It takes them as equally likely, and normal with their pooled spread; 0.5 is a coin toss.
     """
+    return confusions(fitted_targets(focus))
+
+
+def confusions(fitted: pd.DataFrame) -> pd.DataFrame:
     rows = []
-    for person, own in fitted_targets(focus).groupby("person", sort=False):
+    for person, own in fitted.groupby("person", sort=False):
         means, spreads = (
             own[["pan", "tilt"]].to_numpy(),
             own[["pan_spread", "tilt_spread"]].to_numpy(),

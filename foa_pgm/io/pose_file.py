@@ -21,6 +21,7 @@ def read_poses(sources: Sequence[PoseSource], scene: Scene) -> pd.DataFrame:
     parts = [_read_pose(source, scene) for source in sources]
     if len(parts) == 1:
         return parts[0]
+    parts = [tables.check_pose(part, scene) for part in parts]  # While each knows its file.
     owners: dict[str, pd.DataFrame] = {}
     for part in parts:
         for person in part["person"].unique():
@@ -57,7 +58,7 @@ def _read_pose(source: PoseSource, scene: Scene) -> pd.DataFrame:
             raise InputError(f"{source.path}: {source.person!r} is not in the scene's participants")
         pose = pose_from_faces(faces, scene, person=person, camera=_camera(source, scene))
     pose.attrs["angle_unit"] = "degrees"
-    return tables.check_pose(shifted(pose, source), scene)
+    return shifted(pose, source)
 
 
 def _camera(source: PoseSource, scene: Scene) -> str | None:

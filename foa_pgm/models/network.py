@@ -4,7 +4,8 @@ The same weights score every target, so it works for any number of them, in any 
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import jax
@@ -17,7 +18,7 @@ from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 from ..errors import InputError
 from ..inference import pad_to_bucket
 
-_BATCH, _CHUNK = 256, 2048
+_BATCH, _CHUNK, _AT_ONCE = 256, 2048, 24
 _LEARNING_RATE = 5e-3
 _FINE_TUNING = 0.2  # Of the learning rate, for weights that are already trained.
 _MOST_EPOCHS = 20
@@ -103,25 +104,35 @@ class Network(BaseModel):
         flat = np.concatenate([np.ravel(a + b) for a, b in zip(centre, moved)]).astype("<f2")
         return cls(inputs=inputs, hidden=hidden, values=base64.b64encode(flat.tobytes()).decode())
 
-    def log_probabilities(self, inputs: NDArray, allowed: NDArray) -> NDArray:
-        """(N, C), from inputs (N, C, F); -inf where a target is not allowed."""
-        weights = self.weights(inputs.shape[-1])
-        chunks = [
-            _compiled(weights, *(pad_to_bucket(a[row : row + _CHUNK]) for a in (inputs, allowed)))
-            for row in range(0, len(inputs), _CHUNK)
+    def log_probabilities(self, inputs: Iterable[NDArray], allowed: NDArray) -> NDArray:
+        """(N, C), from each input (N, C) in turn; -inf where a target is not allowed."""
+        (first, *others), count = self.weights(self.inputs), 0
+        summed, inputs = np.zeros((*allowed.shape, self.hidden), np.float32), iter(inputs)
+        chunks = [slice(row, row + _CHUNK) for row in range(0, len(allowed), _CHUNK)]
+        while some := list(islice(inputs, _AT_ONCE)):
+            weights, count = first[count : count + len(some)], count + len(some)
+            for rows in chunks if count <= self.inputs else ():
+                block = np.array([one[rows] for one in some], np.float32)
+                summed[rows] += np.tensordot(block, weights, (0, 0))
+        self._check_inputs(count)
+        parts = [
+            _compiled(others, *(pad_to_bucket(a[r]) for a in (summed, allowed))) for r in chunks
         ]
-        return np.concatenate(chunks)[: len(inputs)]
+        return np.concatenate(parts)[: len(allowed)]
 
     def weights(self, inputs: int) -> list[NDArray]:
-        if inputs != self.inputs:
-            raise InputError(
-                f"the network was trained on {self.inputs} inputs, but its factor's settings give "
-                f"{inputs}; restore them, or fit it again from untrained values"
-            )
+        self._check_inputs(inputs)
         shapes = _shapes(self.inputs, self.hidden)
         flat = np.frombuffer(base64.b64decode(self.values), "<f2").astype(np.float32)
         parts = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes[:-1]]))
         return [part.reshape(shape) for part, shape in zip(parts, shapes)]
+
+    def _check_inputs(self, count: int) -> None:
+        if count != self.inputs:
+            raise InputError(
+                f"the network was trained on {self.inputs} inputs, but its factor's settings give "
+                f"{count}; restore them, or fit it again from untrained values"
+            )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -139,11 +150,15 @@ def _shapes(inputs: int, hidden: int) -> list[tuple[int, ...]]:
 
 
 def log_probabilities(weights: Sequence[Any], inputs: Any, allowed: Any) -> Array:
-    first, first_bias, own, shared, second_bias, out = weights
-    hidden = jax.nn.relu(inputs.astype(first.dtype) @ first + first_bias)
+    return _after_first(weights[1:], inputs.astype(weights[0].dtype) @ weights[0], allowed)
+
+
+def _after_first(weights: Sequence[Any], summed: Any, allowed: Any) -> Array:
+    first_bias, own, shared, second_bias, out = weights
+    hidden = jax.nn.relu(summed + first_bias)
     rivals = (hidden * allowed[..., None]).max(-2, keepdims=True)
     hidden = jax.nn.relu(hidden @ own + rivals @ shared + second_bias)
     return jax.nn.log_softmax(hidden @ out, where=allowed)
 
 
-_compiled = jax.jit(log_probabilities)
+_compiled = jax.jit(_after_first)

@@ -71,7 +71,10 @@ class SpeakerHistory(Observation):
             raise InputError(
                 f"{self.key} is not trained; fit it on meetings with labels and speech"
             )
-        people = [self.network.log_probabilities(*e[:2]) for e in self._examples(meeting)]
+        people = [
+            self.network.log_probabilities(np.moveaxis(inputs, -1, 0), allowed)
+            for inputs, allowed, _ in self._examples(meeting)
+        ]
         return np.stack(people, axis=1).clip(RULED_OUT)
 
     def log_potential(self, log_probability: Array, room: Room) -> Array:

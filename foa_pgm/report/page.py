@@ -12,7 +12,7 @@ import xarray as xr
 
 from ..analysis.addressees import addressees
 from ..analysis.measures import measure
-from ..analysis.separability import CONFUSED, fitted_targets, separability
+from ..analysis.separability import CONFUSED, confusions, fitted_targets
 from ..focus import LABELS, as_focus, indices_of
 from ..io.files import PathLike, write_text
 from ..io.media import videos_of
@@ -37,7 +37,7 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
     focus, path = as_focus(focus), Path(path)
     scene, edges, fitted = scene_of(focus), edges_of(focus), fitted_targets(focus)
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
-    measures, confusions = measure(focus, samples=_SAMPLES), separability(focus)
+    measures, pairs = measure(focus, samples=_SAMPLES), confusions(fitted)
     seen = [person for person in people if person in set(fitted["person"])]
     video = next((one for one in videos_of(focus) if one.path.is_file()), None)
     data = {
@@ -69,7 +69,7 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
         said=bool(data["said"]),
         video=video and quote(Path(os.path.relpath(video.path, home or path.parent)).as_posix()),
         table=_table(measures, people),
-        seats={name: _mix_ups(confusions[confusions["person"] == name]) for name in seen},
+        seats={name: _mix_ups(pairs[pairs["person"] == name]) for name in seen},
     )
     write_text(path, page)
 

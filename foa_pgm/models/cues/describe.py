@@ -3,7 +3,8 @@
 No input depends on a name, on the order of targets, or on which way round the room is.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -33,19 +34,16 @@ class Description:
     def first_belief(self) -> NDArray:
         return np.stack([head.first_belief(self.away) for head in self.heads], axis=1)
 
-    def inputs(self, person: int, beliefs: list[NDArray]) -> Callable[[NDArray | slice], NDArray]:
-        """Gives (frames, C, F) for any frames, from the meeting itself and each belief so far."""
+    def inputs(self, person: int, beliefs: list[NDArray]) -> Iterator[NDArray]:
+        """Each input (T, C) in turn, since a long meeting's would not fit in memory together."""
         head = self.heads[person]
-        channels = [*self._room(head), *self._talk(person), *self._absence(person)]
+        sources = [self._room(head), self._talk(person), self._absence(person)]
         for belief in beliefs:
             fit = head.fit(belief[:, person] * (1 - self.away))
-            channels += self._pose(head, fit, belief[:, person], briefly=belief is not beliefs[-1])
-            channels += self._company(person, belief)
-        shown = [
-            np.broadcast_to(0 if cue in self.without else v, head.allowed.shape)
-            for cue, v in channels
-        ]
-        return lambda frames: np.moveaxis(np.array([v[frames] for v in shown], np.float32), 0, -1)
+            sources.append(self._pose(head, fit, belief[:, person], belief is not beliefs[-1]))
+            sources.append(self._company(person, belief))
+        for cue, values in chain(*sources):
+            yield np.broadcast_to(0 if cue in self.without else values, head.allowed.shape)
 
     def _room(self, head: Head) -> Channels:
         streams = self.streams
@@ -126,11 +124,13 @@ class Description:
         usual = streams.windows(residual, head.weights(belief))
         yield from miss("habit", residual - usual(-40, 40, doubt=2.5))
         yield from miss("habit", residual - usual(-_WHOLE, _WHOLE, doubt=4))
+        del usual, believed  # Running totals, which in a long meeting are large.
         heard = streams.windows(residual, head.weights(streams.windows(streams.speech)(-1, 1)))
         for seconds in (20, _WHOLE):
             anchor = heard(-seconds, seconds, doubt=3)
             yield from miss("speech", (residual - anchor) * (streams.roles == "person")[:, None])
             yield "speech", np.log1p(np.abs(anchor[..., 0]) / 8)
+        del heard
         yield from self._alike(head, belief)
         centred = (head.pose - fit.offset) * head.seen
         yield "pose", np.abs(centred[:, :1]) / 30

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from ...errors import InputError, warn
-from ...workers import threads
+from ...workers import here, threads
 from ..factor import Factor, Observation
 from ..network import Examples, Network
 from ..room import Room
@@ -20,7 +21,7 @@ from .describe import Cue, Description
 from .training import train_passes
 
 _OFFSET_LIMIT = 45
-_CHUNK = 2048  # Frames whose inputs are held at once.
+_THREADED_CELLS = 500_000  # Frames by candidates. Beyond these, memory matters more than time.
 
 
 class Cues(Observation):
@@ -81,7 +82,9 @@ class Cues(Observation):
         description = Description(streams._replace(label=streams.label * 0 - 1), self.without)
         beliefs, examples = _beliefs(description, networks), []
         for person, rows in enumerate(frames):
-            inputs = description.inputs(person, beliefs)(rows).astype(np.float16, order="C")
+            inputs = np.stack(
+                [one[rows] for one in description.inputs(person, beliefs)], -1, dtype=np.float16
+            )
             examples.append(
                 Examples(inputs, streams.allowed[rows, person], streams.label[rows, person])
             )
@@ -94,11 +97,9 @@ def _beliefs(description: Description, networks: Sequence[Network]) -> list[NDAr
 
     def improved(network: Network, person: int) -> NDArray:
         inputs, head = description.inputs(person, beliefs), description.heads[person]
-        chunks = (slice(row, row + _CHUNK) for row in range(0, len(head.allowed), _CHUNK))
-        scores = [network.log_probabilities(inputs(rows), head.allowed[rows]) for rows in chunks]
-        return head.with_labels(np.exp(np.concatenate(scores)))
+        return head.with_labels(np.exp(network.log_probabilities(inputs, head.allowed)))
 
-    with threads(2) as submit:
+    with threads(2) if beliefs[0][:, 0].size < _THREADED_CELLS else nullcontext(here) as submit:
         for network in networks:
             people = [submit(improved, network, person) for person in range(len(description.heads))]
             beliefs.append(np.stack([one.result() for one in people], axis=1))
