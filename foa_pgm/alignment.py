@@ -143,12 +143,16 @@ def _frames(scene: Scene, times: NDArray, end: float, sources: str) -> NDArray:
 
 
 def _in_time(spans: pd.DataFrame, edges: NDArray) -> pd.DataFrame:
+    """Spans that all miss the meeting would be read as silence, or as no labels."""
     first, last = spans["start"].min(), spans["end"].max()
     if _barely_overlap((first, last), (edges[0], edges[-1])):
-        warn(
+        message = (
             f"{tables.source(spans)} runs from {first:g} to {last:g} s, but the meeting from "
             f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock? If not, give it an `offset`"
         )
+        if first < last and (last <= edges[0] or first >= edges[-1]):
+            raise InputError(message)
+        warn(message)
     return spans
 
 

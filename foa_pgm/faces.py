@@ -42,9 +42,7 @@ def scene_from_faces(faces: pd.DataFrame, camera: Camera | None = None) -> Scene
 
 def is_one_face(faces: pd.DataFrame) -> bool:
     seen = _seen(faces)
-    if PLACE[0] not in faces or not seen["time"].duplicated().any():
-        return not seen["time"].duplicated().any()
-    return len(_seats(seen)[1]) == 1
+    return seen["time"].is_unique or (PLACE[0] in faces and len(_seats(seen)[1]) == 1)
 
 
 def pose_from_faces(
@@ -61,7 +59,7 @@ def pose_from_faces(
     if lens.mirrored:
         faces[faces.columns.intersection([PLACE[1], HEAD[1], GAZE[1]])] *= -1
     seen, people = _seen(faces), [person] if person else list(lens.sees or scene.people)
-    if len(people) == 1 and not seen["time"].duplicated().any():
+    if len(people) == 1 and seen["time"].is_unique:
         own = {people[0]: seen}
     else:
         own = _by_seat(seen, mount, scene, people, placed=lens.position is not None)

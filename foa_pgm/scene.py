@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -17,7 +17,7 @@ from pydantic import (
     model_validator,
 )
 
-from .errors import suggest
+from .errors import InputError, suggest
 from .layouts import Layout
 
 UNFOCUSED = "unfocused"
@@ -29,6 +29,15 @@ _MAX_DISTANCE = 200
 def name_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def spelled(name: str, known: Collection[str]) -> str:
+    """A name as the scene spells it."""
+    if name in known:
+        return name
+    for own in (own for own in known if name_key(own) == name_key(name)):
+        return own
+    raise InputError(f"the scene has no {name!r}; {suggest(name, known)}")
 
 
 def named_in(text: str, names: Iterable[str]) -> str | None:

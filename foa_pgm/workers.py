@@ -2,7 +2,7 @@
 
 import multiprocessing
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
@@ -19,6 +19,12 @@ def here(function: Callable, *arguments: Any) -> Future:
     done: Future = Future()
     done.set_result(_call(function, *arguments))
     return done
+
+
+def in_order(submit: Submit, calls: Iterable[tuple]) -> Iterator[Any]:
+    """Each call's future. `here` works as it is asked, so it is asked for one at a time."""
+    asked = (submit(*call) for call in calls)
+    return asked if submit is here else iter(list(asked))
 
 
 def cores() -> int:

@@ -107,6 +107,8 @@ def test_suspicious_input_is_reported(scene):
         foa.make_meeting(ALONE, track(np.arange(50) / 10, np.linspace(-1, 1, 50)))
     with pytest.warns(foa.FoaWarning, match="no values for P2, P3"):
         foa.make_meeting(scene, track([0], 5.0).assign(person="P1"))
+    speech = pd.DataFrame({"start": [50], "end": [60], "speaker": "A"})
     with pytest.warns(foa.FoaWarning, match="one clock"):
-        speech = pd.DataFrame({"start": [50], "end": [60], "speaker": "A"})
-        foa.make_meeting(ALONE, track([0], 5.0), speech=speech)
+        foa.make_meeting(ALONE, track(np.arange(52), 5.0), speech=speech)
+    with pytest.raises(foa.InputError, match="one clock"):
+        foa.make_meeting(ALONE, track(np.arange(49), 5.0), speech=speech)

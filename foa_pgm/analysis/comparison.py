@@ -14,7 +14,7 @@ import xarray as xr
 
 from ..errors import FoaWarning, InputError, warn
 from ..models import Model, Observation, load_model
-from ..workers import Submit, here
+from ..workers import Submit, here, in_order
 from .outcome import Outcome, summarise
 
 _ENOUGH_GROUPS, _RESAMPLES = 5, 10_000
@@ -108,6 +108,8 @@ def compare(
         progress: Called with a description, the folds done, and their number.
     """
     named = dict(models) if isinstance(models, Mapping) else {n: load_model(n) for n in models}
+    people = min((meeting.sizes["person"] for meeting in meetings), default=1)
+    named = {name: model.for_group(people) for name, model in named.items()}
     named |= dict(_ablations(named)) if ablate else {}
     if not named or not meetings:
         raise InputError("a comparison needs at least one meeting and one model")
@@ -117,8 +119,8 @@ def compare(
         raise InputError(f"nothing can be scored; add labels.csv to the meetings. {notes[-1]}")
 
     tasks = [(name, group) for name in named for group in folds]
-    asked = (
-        submit(
+    calls = (
+        (
             _fold,
             name,
             named[name],
@@ -129,7 +131,7 @@ def compare(
         )
         for name, group in tasks
     )
-    runs, futures = [], asked if submit is here else iter(list(asked))
+    runs, futures = [], in_order(submit, calls)
     for number, (name, group) in enumerate(tasks):
         if progress:
             progress(f"{name}, leaving out {group}", number, len(tasks))

@@ -8,10 +8,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..errors import InputError, suggest
+from ..errors import InputError
 from ..focus import LABELS, as_focus
 from ..meeting import edges_of, in_room, observed, utterances
-from ..scene import name_key
+from ..scene import name_key, spelled
 from ..timeline import frame_of
 from .addressees import GROUP, addressees
 from .measures import described
@@ -66,9 +66,9 @@ def _spoken(
     found = pd.concat([named, said.drop(named.index)]).sort_index().fillna({"addressee": ""})
     candidates = list(focus["candidate"].values)
     if speaker is not None:
-        found = found[found["speaker"] == _spelled(speaker, candidates)]
+        found = found[found["speaker"] == spelled(speaker, candidates)]
     if to is not None:
-        found = found[found["addressee"] == _spelled(to, [*candidates, GROUP])]
+        found = found[found["addressee"] == spelled(to, [*candidates, GROUP])]
     if about is not None:
         # Scripts that put no spaces between words have no word starts to look for.
         pattern = re.compile(r"(?<![a-z0-9à-ÿ])" + re.escape(name_key(about)))
@@ -80,8 +80,8 @@ def _looking(focus: xr.Dataset, looking: Mapping[str, str]) -> NDArray:
     people, holds = list(focus["person"].values), np.ones(focus.sizes["time"], bool)
     known = focus.attrs.get("method") == LABELS or observed(focus)
     for who, what in looking.items():
-        who = _spelled(who, [EVERYONE, ANYONE, *people])
-        target = _spelled(what, list(focus["candidate"].values))
+        who = spelled(who, [EVERYONE, ANYONE, *people])
+        target = spelled(what, list(focus["candidate"].values))
         looks = (focus["target"].values == target) & known
         if who in people:
             holds &= looks[:, people.index(who)]
@@ -90,10 +90,3 @@ def _looking(focus: xr.Dataset, looking: Mapping[str, str]) -> NDArray:
         if who == EVERYONE:
             holds &= (looks | ~in_room(focus) | (np.array(people) == target)).all(1)
     return holds.astype(int)
-
-
-def _spelled(name: str, known: list[str]) -> str:
-    spelling = {name_key(one): one for one in known}
-    if name_key(name) not in spelling:
-        raise InputError(f"the meeting has no {name!r}; {suggest(name, known)}")
-    return spelling[name_key(name)]

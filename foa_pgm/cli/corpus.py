@@ -1,7 +1,7 @@
 """Running a command over many meetings, wherever there are workers."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -40,7 +40,7 @@ def pool(
 
 
 def run_each(
-    named: dict[str, Job], jobs: int | None, scheduler: str | None, plugins: list[Path] | None
+    named: Mapping[str, Job], jobs: int | None, scheduler: str | None, plugins: list[Path] | None
 ) -> None:
     """Print each job's summary. One that fails is reported, and does not stop the others."""
     if len(named) == 1 and not scheduler:
@@ -54,9 +54,8 @@ def run_each(
         pool(len(named), jobs, scheduler, plugins) as submit,
         progress_bar("Meetings", len(named)) as show,
     ):
-        # `here` works as it is asked, so it is asked for one at a time.
-        asked = ((name, submit(_guarded, job)) for name, job in named.items())
-        for done, (name, future) in enumerate(asked if submit is workers.here else list(asked)):
+        futures = workers.in_order(submit, ((_guarded, job) for job in named.values()))
+        for done, (name, future) in enumerate(zip(named, futures)):
             show(name, done)
             try:
                 outcome = future.result()

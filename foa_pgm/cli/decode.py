@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..errors import InputError, warn
+from ..errors import warn
 from . import options
 from .corpus import Show, run_each
 from .meetings import entries_of, out_folders
@@ -48,8 +48,6 @@ def decode(
     """Decode meetings into focus.csv, report.html and more (in OUT/NAME for several)."""
     from ..io.media import Recording
 
-    if video and not video.is_file():
-        raise InputError(f"{video} is not a file; check the path")
     if labels and not clamp:
         warn("--labels has no effect without --clamp")
     files = options.files(
@@ -71,7 +69,7 @@ def decode(
         entry.name: partial(_decode, entry, files, loaded, how, videos, code, folder, force)
         for entry, folder in zip(entries, out_folders(entries, out, folders))
     }
-    run_each(dict(work), jobs, scheduler, plugins)
+    run_each(work, jobs, scheduler, plugins)
 
 
 def _decode(

@@ -1,10 +1,7 @@
-import itertools
 import os
 import sys
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,9 +12,7 @@ from . import options
 from .console import complain
 
 if TYPE_CHECKING:
-    from ..live.feeds import Input
     from ..live.tracker import Tracker
-    from ..scene import Scene
 
 
 def _say(text: str) -> None:
@@ -67,10 +62,12 @@ def live(
     """Print a JSON line for each change of focus, as it happens."""
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         from ..io.scene_file import read_scene
+        from ..live import sources
+        from ..live.causal import for_live
         from ..live.events import Changes
         from ..live.feeds import follow
         from ..live.server import Server
-        from ..live.tracker import Tracker, for_live
+        from ..live.tracker import Tracker
 
         if save and (
             not calibrate or any((save / n).exists() for n in ("scene.yaml", "model.yaml"))
@@ -78,7 +75,16 @@ def live(
             raise InputError("--save needs --calibrate, and a folder with no scene or model in it")
         loaded = options.open_model(model, None, plugins)
         declared = read_scene(scene) if scene else None
-        room, feed, absent, paced = _open(source, declared, bool(calibrate), detector, estimator)
+        if source == "-":
+            if not scene and not calibrate:
+                raise InputError("JSON lines need a --scene, or --calibrate")
+            room, feed, absent, paced = sources.standard_input(declared)
+        elif Path(source).is_dir():
+            room, feed, absent, paced = sources.meeting_folder(Path(source), declared)
+        else:
+            room, feed, absent, paced = sources.pictures(
+                source, declared, detector, estimator, _say
+            )
         loaded = for_live(loaded, room).without(*without or ())
         tracker, changes = (
             Tracker(room, loaded, lag=lag, adapt=adapt, without=absent),
@@ -144,74 +150,3 @@ class _Calibration:
             write_text(self._save / "scene.yaml", scene_text(scene))
             save_model(model, self._save / "model.yaml")
             _say(f"Next time: --scene {self._save / 'scene.yaml'} -m {self._save / 'model.yaml'}")
-
-
-def _open(
-    source: str, scene: "Scene | None", calibrates: bool, detector: str | None, estimator: str
-) -> tuple["Scene", Iterator["Input"], list[str], bool]:
-    """The scene, the feed, the streams that it lacks, and whether it is a recording."""
-    from ..io.folder import read_meeting
-    from ..live import feeds
-    from ..meeting import scene_of
-
-    streams = ["speaking", "since_slide", "gaze_pan"]
-    if source == "-":
-        # Not sys.stdin, whose lock would hold up the exit while a thread waits on it.
-        lines = open(0, "rb", closefd=False)  # noqa: SIM115
-        feed = feeds.json_lines(lines)
-        if not scene and not calibrates:
-            raise InputError("JSON lines need a --scene, or --calibrate")
-        if not scene:
-            first = lines.readline(2**16)
-            scene, feed = (
-                _lone_person(first),
-                itertools.chain(feeds.json_lines(BytesIO(first)), feed),
-            )
-        return scene, feed, [], False
-    if Path(source).is_dir():
-        meeting = read_meeting(source, scene=scene, labels=False)
-        return (
-            scene_of(meeting),
-            feeds.replay(meeting),
-            [s for s in streams if s not in meeting],
-            True,
-        )
-
-    from ..live.camera import RATE, Watcher, captured
-    from ..scene import Camera
-    from ..vision.video import Frame, Video
-
-    is_file = Path(source).is_file()
-    if not (is_file or source.isdigit() or "://" in source or source.startswith("/dev/")):
-        raise InputError(f"{source} is no file, folder, camera's number or URL; check it")
-    if scene and len(scene.cameras) != 1:
-        raise InputError(
-            "the scene must have one camera, as in "
-            "cameras: {main: {position: [0, -2, 1.3], facing: 90}}"
-        )
-    frames = (
-        Video(source).frames(RATE)
-        if is_file
-        else captured(int(source) if source.isdigit() else source)
-    )
-    watcher, held = Watcher(detector, estimator), list[Frame]()
-    if not scene:
-        scene, held = watcher.survey(frames, Camera(position=(0, 0, 0), facing=90), _say)
-        _say(f"Found {', '.join(scene.people)}, from the picture's left")
-    feed = (
-        feeds.Input(frame.time, partial(watcher.see, time=frame.time, image=frame.image), True)
-        for frame in itertools.chain(held if is_file else [], frames)
-    )
-    return scene, feed, streams, is_file
-
-
-def _lone_person(line: bytes) -> "Scene":
-    from ..live.messages import parse_message
-    from ..scene import Scene
-
-    if not (person := getattr(parse_message(line), "person", None)):
-        raise InputError("with no --scene, the first line must be a pose, which names the person")
-    seat, ahead = {"position": (0, 0, 1.2), "facing": 90}, {"position": (0, 1, 1.2)}
-    return Scene.model_validate(
-        {"participants": {person: seat}, "targets": {f"before {person}": ahead}}
-    )

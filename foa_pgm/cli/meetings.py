@@ -1,6 +1,7 @@
 """From MEETING... arguments to meetings, and to their focus."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,6 +86,7 @@ def open_focuses(
     from .options import open_model, run_plugins
 
     run_plugins(plugins)
+    loaded = cache(lambda: open_model(model or "default", None, None))
     for entry in entries_of(paths, **files):
         stored = result_in(entry.folder)
         if from_labels:
@@ -94,4 +96,4 @@ def open_focuses(
             yield entry.described(read_focus(stored))
         else:
             meeting = entry.read(**files | {"labels": False})
-            yield open_model(model or "default", None, None).decode(meeting)
+            yield loaded().decode(meeting)

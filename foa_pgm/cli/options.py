@@ -36,7 +36,10 @@ FromLabels = Annotated[
 OtherModel = Annotated[
     str | None, typer.Option("--model", "-m", help="Decode afresh with this preset or file.")
 ]
-VideoFile = Annotated[Path | None, typer.Option(help="A video to link to, if not the scene's.")]
+VideoFile = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="A video to link to, if not the scene's."),
+]
 VideoOffset = Annotated[float, typer.Option(help="The meeting's time at that video's start.")]
 Jobs = Annotated[
     int | None,
@@ -69,7 +72,12 @@ ModelName = Annotated[
 Without = Annotated[list[str] | None, typer.Option(help="A factor to leave out. Repeatable.")]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", help="A Python file to run first, which defines your own factors."),
+    typer.Option(
+        "--plugin",
+        exists=True,
+        dir_okay=False,
+        help="A Python file to run first, which defines your own factors.",
+    ),
 ]
 DetectorName = Annotated[
     str | None,
@@ -121,6 +129,12 @@ def open_model(name: str, without: list[str] | None, plugins: list[Path] | None)
     return load_model(name).without(*without or ())
 
 
+def pairs(given: list[str] | None, form: str) -> dict[str, str]:
+    if not all("=" in one for one in given or ()):
+        raise InputError(f"give {form}")
+    return dict(one.split("=", 1) for one in given or ())
+
+
 def files(
     scene: Path | None,
     pose: list[str] | None,
@@ -129,13 +143,11 @@ def files(
     **others: Any,
 ) -> dict[str, Any]:
     """The options that name and describe files, as `read_meeting` takes them."""
-    if not all("=" in setting for setting in settings or ()):
-        raise InputError("give --set as KIND.KEY=VALUE, such as speech.offset=1.5")
     poses: Any = [Path(one).absolute() for one in pose] if pose else None
     if pose and all("=" in one and not Path(one).exists() for one in pose):
         poses = {who: Path(path).absolute() for who, path in (one.split("=", 1) for one in pose)}
-    pairs = dict(setting.split("=", 1) for setting in settings or ())
+    stated = pairs(settings, "--set as KIND.KEY=VALUE, such as speech.offset=1.5")
     paths = {"scene": scene, "sources": sources} | others
     # A worker may have another working folder.
     paths = {kind: path and path.absolute() for kind, path in paths.items()}
-    return paths | {"pose": poses, "settings": pairs}
+    return paths | {"pose": poses, "settings": stated}

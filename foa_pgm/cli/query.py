@@ -2,7 +2,6 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
 from . import options
 from .console import write_table
 from .meetings import open_focuses
@@ -28,9 +27,7 @@ def query(
 
     from ..analysis.query import query
 
-    if not all("=" in one for one in looking or ()):
-        raise InputError("give --looking as WHO=TARGET, such as everyone=screen")
-    looks = dict(one.split("=", 1) for one in looking or ())
+    looks = options.pairs(looking, "--looking as WHO=TARGET, such as everyone=screen")
     found = [
         query(focus, speaker=speaker, to=to, about=about, looking=looks, min_seconds=min_seconds)
         for focus in open_focuses(paths, model, from_labels, plugins)

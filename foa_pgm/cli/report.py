@@ -32,8 +32,6 @@ def report(
     )
     if len(entries) > 1 and (is_page or video):
         raise InputError("a page and a video belong to one meeting; give --out a folder")
-    if video and not video.is_file():
-        raise InputError(f"{video} is not a file; check the path")
     for entry, focus in zip(entries, open_focuses(paths, model, from_labels, plugins)):
         own = entry.folder or Path(entry.name)
         folder = (own.parent if own.is_file() else own) if out is None else out

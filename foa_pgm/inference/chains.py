@@ -15,6 +15,7 @@ from .semirings import LINEAR, LOG, MAX, Semiring, headroom
 
 METHOD = "independent chains"
 _BLOCK_LENGTH = 16
+_LEAST_ROWS = 1024  # Shorter chains share compiled code.
 _THREADED = 2**20  # Moves in a chain. Fewer take less time than starting a thread does.
 
 
@@ -33,7 +34,7 @@ def solve(graph: Graph, task: Callable, ring: Semiring = LINEAR, noise: Any = No
         lanes_for(frames, 64 if frames > 4096 else 32 if ring is MAX else 16),
     )
     blocks = -(-frames // (lanes * _BLOCK_LENGTH))
-    rows = bucket(blocks) * lanes * _BLOCK_LENGTH
+    rows = max(_LEAST_ROWS, bucket(blocks) * lanes * _BLOCK_LENGTH)
     is_path = task is kernels.path
     values = np.empty((frames, people), np.int32) if is_path else np.empty(graph.unary.shape, dtype)
 

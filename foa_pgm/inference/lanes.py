@@ -64,9 +64,8 @@ class Layout(NamedTuple):
     def split(self, array: NDArray, dtype: Any = None) -> NDArray:
         """Padding is zero."""
         rest, each = array.shape[1:], self.blocks * self.block_length
-        out = np.zeros(
-            (bucket(self.blocks) * self.block_length, *rest, self.lanes), dtype or array.dtype
-        )
+        blocks = max(8, bucket(self.blocks))  # Short chains share compiled code.
+        out = np.zeros((blocks * self.block_length, *rest, self.lanes), dtype or array.dtype)
         whole, left = divmod(len(array), each)
         lanes = out.transpose(-1, *range(out.ndim - 1))
         lanes[:whole, :each] = array[: whole * each].reshape(whole, each, *rest)

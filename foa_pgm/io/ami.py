@@ -36,9 +36,8 @@ def read_ami(path: Path, recording: str | None, gaze: bool) -> pd.DataFrame:
         seats = {one.attrib["nxt_agent"]: f"P{one.attrib['camera'][-1]}" for one in speakers}
         spans: list[tuple] = []
         for agent in sorted(seats):
-            spans += (_looks if gaze else _turns)(
-                corpus, f"{recording}.{agent}", seats[agent], seats
-            )
+            own = corpus, f"{recording}.{agent}", seats[agent]
+            spans += _looks(*own, seats) if gaze else _turns(*own)
         columns = ["start", "end", "person", "target"] if gaze else ["start", "end", "speaker"]
         table = pd.DataFrame(spans, columns=columns).astype({"start": float, "end": float})
         # Some files close with a span that runs back to the meeting's stated length.
@@ -64,7 +63,7 @@ def _looks(corpus: Path, stem: str, person: str, seats: dict[str, str]) -> Itera
             yield start, end, person, target
 
 
-def _turns(corpus: Path, stem: str, person: str, seats: dict[str, str]) -> Iterator[tuple]:
+def _turns(corpus: Path, stem: str, person: str) -> Iterator[tuple]:
     for turn in read_xml(corpus / "segments" / f"{stem}.segments.xml").iter("segment"):
         yield turn.attrib["transcriber_start"], turn.attrib["transcriber_end"], person
 

@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, suggest
+from ..errors import InputError
 from ..geometry import angles_of, sight_lines, unit_vectors
 from ..io.files import PathLike
 from ..meeting import DOUBTED, seats_of
-from ..models import Model, load_model
+from ..models import Model
 from ..mount import Mount, aimed
-from ..scene import Camera, Participant, Scene, Target, name_key
+from ..scene import Camera, Participant, Scene, Target, name_key, spelled
 from ..timeline import SLIVER
+from .causal import causal, for_live
 from .signals import Pose, Voice
 from .window import Window
 
@@ -101,7 +102,7 @@ class Tracker:
         facing: float | None = None,
     ) -> list[Estimate]:
         """Degrees, as in pose.csv; None or NaN is missing. It brings back whoever had left."""
-        person = self._name(person, self.scene.participants)
+        person = spelled(person, self.scene.participants)
         angles = [
             a if a is not None and math.isfinite(a) else None
             for a in (pan, tilt, gaze_pan, gaze_tilt)
@@ -130,7 +131,7 @@ class Tracker:
         Args:
             place: The head in metres forward, left and up from the camera; by default, unmoved.
         """
-        person, mount = self._name(person, self.scene.participants), self.mount
+        person, mount = spelled(person, self.scene.participants), self.mount
         seated = self.scene.participants[person]
         position = np.array(seated.position) if place is None else mount.in_room(_point(place))
         to_lens = aimed(angles_of(mount.rotation.inv().apply(mount.position - position)))
@@ -140,7 +141,7 @@ class Tracker:
 
     def push_speech(self, time: float, speaker: str, speaking: bool = True) -> list[Estimate]:
         """Someone, or a target such as a robot, starts or stops speaking."""
-        speaker = self._name(self.scene.voices.get(name_key(speaker), speaker), self._voices)
+        speaker = spelled(self.scene.voices.get(name_key(speaker), speaker), self._voices)
         done = self.advance(time)
         self._voices[speaker].push(time - self._start, speaking)
         return done
@@ -154,7 +155,7 @@ class Tracker:
         self, time: float, name: str, position: Sequence[float] | None, facing: float | None = None
     ) -> list[Estimate]:
         """Put a person's head, or a target, somewhere else."""
-        name = self._name(name, self._voices)
+        name = spelled(name, self._voices)
         kind = "participants" if name in self.scene.participants else "targets"
         entries = getattr(self.scene, kind)
         if kind == "targets" and (facing is not None or entries[name].angles):
@@ -180,7 +181,7 @@ class Tracker:
 
     def set_present(self, time: float, name: str, present: bool) -> list[Estimate]:
         """Someone or something of the scene arrives or leaves."""
-        name, done = self._name(name, self._voices), self.advance(time)
+        name, done = spelled(name, self._voices), self.advance(time)
         self._stays[name] = present
         return done
 
@@ -242,18 +243,11 @@ class Tracker:
 
     def _begin(self, scene: Scene, model: Model | PathLike) -> None:
         lag, adapt, without = self._settings
-        model = _causal(for_live(model, scene), lag)
+        model = causal(for_live(model, scene), lag)
         self._window = Window(scene, model, lag, adapt, without)
         self.scene, self.model, self._slide_before = scene, model, self._slide
         self._lines = None
         self._voices = {name: self._voices.get(name, Voice()) for name in scene.candidates[:-1]}
-
-    def _name(self, name: str, known: Collection[str]) -> str:
-        if name in known:
-            return name
-        for own in (own for own in known if name_key(own) == name_key(name)):
-            return own
-        raise InputError(f"the scene has no {name!r}; {suggest(name, known)}")
 
     def _close(self, real: bool) -> list[Estimate]:
         start, step, scene = self._start, self.model.step, self.scene
@@ -291,29 +285,3 @@ def _point(values: Sequence[float]) -> NDArray:
             f"a position is three numbers of metres, and a facing one of degrees: {values}"
         )
     return point
-
-
-def for_live(model: Model | PathLike, scene: Scene) -> Model:
-    """The offline default needs the whole meeting, so another preset stands in for it."""
-    model = model if isinstance(model, Model) else load_model(model)
-    if all(f.lookahead < math.inf for f in model.factors) or model.factors != load_model().factors:
-        return model
-    return load_model(
-        "live" if any(t.role == "table" for t in scene.targets.values()) else "devices"
-    )
-
-
-def _causal(model: Model, lag: float) -> Model:
-    usable = model.step * int(lag / model.step + 1e-6)
-    factors = [factor.limited(usable) for factor in model.factors]
-    for factor in (factor for factor in factors if factor.lookahead > usable + 1e-6):
-        needs = (
-            "the whole meeting"
-            if factor.lookahead == math.inf
-            else f"a lag of {factor.lookahead:g} s"
-        )
-        raise InputError(
-            f"{factor.key} needs {needs}. For live use take `live`, `devices` or `iohmm`, "
-            "fit one of those, or calibrate"
-        )
-    return Model(*factors, step=model.step, normalise=model.normalise, training=model.training)

@@ -15,6 +15,7 @@ from ..models import Model
 from ..models.stream import Stream
 from ..scene import UNFOCUSED, Scene
 from ..tables import ANGLES
+from .causal import frames_within
 
 
 class Window:
@@ -24,7 +25,7 @@ class Window:
         self, scene: Scene, model: Model, lag: float, adapt: bool, without: Collection[str]
     ) -> None:
         step, people, candidates = model.step, len(scene.people), len(scene.candidates)
-        delay = int(lag / step + 1e-6)
+        delay = frames_within(lag, step)
         ahead = max(math.ceil(factor.lookahead / step - 1e-6) for factor in model.factors)
         self._now = max(math.ceil(factor.needed_history / step - 1e-6) for factor in model.factors)
         rows = self._now + 1 + ahead

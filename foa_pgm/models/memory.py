@@ -18,6 +18,11 @@ def blank_memory(factor: Factor, x: Any, room: Room) -> Any:
     return jax.tree.map(lambda one: jnp.zeros(one.shape, one.dtype), shapes)
 
 
+def fading(step: float, seconds: float, age: Any) -> Any:
+    """What a step leaves of a running sum. Early guesses are the worst, and so fade faster."""
+    return jnp.exp(-step / jnp.minimum(seconds, 2 * age + 20))
+
+
 def recalled(factor: Factor, features: Any, room: Room) -> Any:
     if type(factor).recall is Factor.recall:
         return features

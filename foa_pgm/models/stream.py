@@ -15,7 +15,7 @@ from ..inference.semirings import LINEAR, LOG
 from . import potentials
 from .bound import Bound
 from .factor import Observation
-from .memory import blank_memory
+from .memory import blank_memory, fading
 from .model import Model
 from .room import Room
 
@@ -145,7 +145,7 @@ class Stream:
     def _adapted(self, sums: Any, local: Any, slope: Any, age: Array) -> Any:
         """Online EM: each frame adds a parabola to the objective, and old ones fade."""
         step, sums = self._room.step, jax.tree.map(lambda same: same, sums)
-        kept = jnp.exp(-step / jnp.minimum(_REMEMBERED, 2 * age + 20))
+        kept = fading(step, _REMEMBERED, age)
         for factor in (f for f in self._factors if isinstance(f, Observation)):
             for name, value in local[factor.key].items():
                 along = jax.tree.map(jnp.zeros_like, local)

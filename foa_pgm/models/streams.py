@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from ..focus import indices_of
 from ..meeting import DOUBTED, edges_of, possible_targets, sight_lines_of
 
 
@@ -36,9 +37,7 @@ class Streams(NamedTuple):
             a if "position" in frames or "sight" in frames else a[:1]
             for a in sight_lines_of(frames)
         ]
-        label = np.full(missing.shape, -1)
-        if labels in frames:
-            label = candidates.get_indexer(frames[labels].values.ravel()).reshape(label.shape)
+        label = indices_of(frames, labels) if labels in frames else np.full(missing.shape, -1)
         slides = None
         if "since_slide" in frames:
             age = frames["since_slide"].values

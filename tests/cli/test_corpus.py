@@ -3,8 +3,10 @@ import signal
 import threading
 import time
 
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from studio import film, room, seconds
 
 import foa_pgm as foa
 
@@ -53,7 +55,14 @@ def test_a_bad_meeting_stops_no_other_and_finished_ones_are_skipped(run, corpus,
     assert skipped("speaker") == 0
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, tmp_path):
+@pytest.fixture(scope="module")
+def cluster(yunet):
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(n_workers=2, **options) as cluster:
+        yield cluster
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, cluster, tmp_path):
     (tmp_path / "shy.py").write_text(PLUGIN)
     (tmp_path / "list.yaml").write_text("- HeadPose\n- Dwell\n- Shy\n")
     model = "-m", tmp_path / "list.yaml", "--plugin", tmp_path / "shy.py"
@@ -65,8 +74,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, tmp
         return (tmp_path / f"{name}.yaml").read_text(), results(tmp_path / name)
 
     serial, killed = everything("serial", "--jobs", "1"), []
-    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+    with Client(cluster) as client:
         pids = client.run(os.getpid)
 
         def kill_one_that_holds_counts():
@@ -80,3 +88,24 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, tmp
         threading.Thread(target=kill_one_that_holds_counts, daemon=True).start()
         assert everything("cluster", "--scheduler", cluster.scheduler_address) == serial
     assert killed and len(serial[1]) == 3
+
+
+def test_comparing_and_analysing_on_a_cluster(run, corpus, cluster, tmp_path):
+    videos = [
+        film(
+            tmp_path / f"{x}.mp4",
+            lambda t, x=x: room([(x, 180, 56, True), (470, 180, 56, True)], t),
+            seconds(3),
+        )
+        for x in (160, 220)
+    ]
+
+    def everything(out, *where):
+        assert run("compare", corpus, "-m", "mixture", "-o", out, *where)[0] == 0
+        assert run("analyze", *videos, "-m", "mixture", "-o", out, *where)[0] == 0
+        table = pd.read_csv(out / "comparison.csv").drop(columns=["fit_seconds", "decode_seconds"])
+        return table.to_csv(), results(out), (out / "160/pose.csv").read_text()
+
+    serial = everything(tmp_path / "serial", "--jobs", "1")
+    assert everything(tmp_path / "cluster", "--scheduler", cluster.scheduler_address) == serial
+    assert len(serial[1]) == 2

@@ -5,7 +5,6 @@ import json
 import os
 import subprocess
 import sys
-import tracemalloc
 import warnings
 
 import pandas as pd
@@ -178,15 +177,43 @@ def test_any_name_survives_a_scene_file_and_an_export(tmp_path_factory, name, su
     assert foa.read_glances(folder / f"focus.{suffix}").iloc[:, :4].to_numpy().tolist() == rows
 
 
-@pytest.mark.parametrize("stray", ["1e12", "150000"])
-def test_a_stray_timestamp_allocates_no_grid(tmp_path, stray):
-    rows = "".join(f"{time},P1,9,0\n" for time in (1, 1.5, 2, 2.5, stray))
-    (tmp_path / "pose.csv").write_text(POSE + rows)
-    tracemalloc.start()
-    with pytest.raises(foa.InputError, match="stray timestamp"):
-        foa.read_meeting(tmp_path, scene=SCENE)
-    assert tracemalloc.get_traced_memory()[1] < 2**24
-    tracemalloc.stop()
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
+LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 9}">' for n in range(12))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's size from /proc")
+def test_what_is_beyond_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
+    def poses(stray):
+        return POSE + "".join(f"{time},P1,9,0\n" for time in (1, 1.5, 2, 2.5, stray))
+
+    cases = [
+        ("pose.csv", poses("1e12"), "stray timestamp"),
+        ("pose.csv", poses("150000"), "stray timestamp"),
+        ("scene.yaml", BOMB, "expands too far"),
+        ("scene.yaml", "layout: {shape: row, people: 1000000000}", "1000"),
+        ("labels.eaf", f'<!DOCTYPE a [<!ENTITY e0 "x">{LAUGHS}]><a>&e12;</a>', "entit"),
+    ]
+    for number, (name, text, _) in enumerate(cases):
+        (folder := tmp_path / str(number)).mkdir()
+        files = {"scene.yaml": scene_text(SCENE), "pose.csv": poses(3)} | {name: text}
+        for own, content in files.items():
+            (folder / own).write_text(content, "utf-8")
+    code = """
+import resource, sys
+from foa_pgm import InputError, read_meeting
+import xarray; xarray.DataArray([0])
+cap = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize() + 2**28
+resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
+for folder in sys.argv[1:]:
+    try:
+        read_meeting(folder)
+    except InputError as error:
+        print(error)
+"""
+    command = [sys.executable, "-c", code, *sorted(tmp_path.iterdir())]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    for line, (*_, cause) in zip(said, cases, strict=True):
+        assert cause in line
 
 
 @pytest.mark.parametrize("ending", ["full", "killed"])

@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from ..memory import fading
 from ..network import log_probabilities
 from . import head
 
@@ -46,8 +47,8 @@ class _Past:
         self.age = self.after["age"] = jnp.minimum(before.get("age", 0.0) + step, 10 * _WHOLE)
 
     def total(self, name: str, values: Array, seconds: float) -> Array:
-        """A fading sum over time. Early guesses are the worst, so at first it fades faster."""
-        kept = jnp.exp(-self.step / jnp.minimum(seconds, 2 * self.age + 20))
+        """A fading sum over time."""
+        kept = fading(self.step, seconds, self.age)
         self.after[name] = kept * self.before.get(name, 0.0) + self.step * values
         return self.after[name]
 

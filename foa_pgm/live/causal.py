@@ -1,0 +1,38 @@
+"""Which model a tracker runs: one that waits no longer than its lag."""
+
+import math
+
+from ..errors import InputError
+from ..io.files import PathLike
+from ..models import Model, load_model
+from ..scene import Scene
+
+
+def frames_within(seconds: float, step: float) -> int:
+    return int(seconds / step + 1e-6)
+
+
+def for_live(model: Model | PathLike, scene: Scene) -> Model:
+    """The offline default needs the whole meeting, so another preset stands in for it."""
+    model = model if isinstance(model, Model) else load_model(model)
+    if all(f.lookahead < math.inf for f in model.factors) or model.factors != load_model().factors:
+        return model
+    has_table = any(target.role == "table" for target in scene.targets.values())
+    is_small = model.for_group(len(scene.people)) is model  # Or else beyond what networks saw.
+    return load_model("live" if has_table and is_small else "devices")
+
+
+def causal(model: Model, lag: float) -> Model:
+    usable = model.step * frames_within(lag, model.step)
+    factors = [factor.limited(usable) for factor in model.factors]
+    for factor in (factor for factor in factors if factor.lookahead > usable + 1e-6):
+        needs = (
+            "the whole meeting"
+            if factor.lookahead == math.inf
+            else f"a lag of {factor.lookahead:g} s"
+        )
+        raise InputError(
+            f"{factor.key} needs {needs}. For live use take `live`, `devices` or `iohmm`, "
+            "fit one of those, or calibrate"
+        )
+    return Model(*factors, step=model.step, normalise=model.normalise, training=model.training)
