@@ -60,6 +60,7 @@ def test_folds_start_untrained_and_never_see_their_own_group(meetings, monkeypat
         foa.compare(meetings, {"fitted": fitted}, refit=False)
 
 
+@pytest.mark.long
 def test_ablation_intervals_and_likelihoods(meetings):
     models = {"plain": PLAIN, "same": PLAIN, "tempered": PLAIN.replace("HeadPose", interval=1)}
     table = foa.compare(meetings[:2], models, groups="ab").table

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -62,6 +63,7 @@ def cluster(yunet):
         yield cluster
 
 
+@pytest.mark.long
 def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, cluster, tmp_path):
     (tmp_path / "shy.py").write_text(PLUGIN)
     (tmp_path / "list.yaml").write_text("- HeadPose\n- Dwell\n- Shy\n")
@@ -90,13 +92,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, clu
     assert killed and len(serial[1]) == 3
 
 
+@pytest.mark.long
 def test_comparing_and_analysing_on_a_cluster(run, corpus, cluster, tmp_path):
     videos = [
-        film(
-            tmp_path / f"{x}.mp4",
-            lambda t, x=x: room([(x, 180, 56, True), (470, 180, 56, True)], t),
-            seconds(3),
-        )
+        film(tmp_path / f"{x}.mp4", partial(room, [(x, 180, 56, 1), (470, 180, 56, 1)]), seconds(3))
         for x in (160, 220)
     ]
 

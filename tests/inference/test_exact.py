@@ -189,6 +189,7 @@ def test_padded_slots_change_nothing():
 
 
 @pytest.mark.parametrize("stay", [3, 60])
+@pytest.mark.long
 def test_pieces_give_what_one_run_does(stay, monkeypatch):
     """The stickier chain never forgets, so its seams disagree and it is run again whole."""
     unary, _, joint, *_ = random_graph(5, 13_000, 2, 6, scale=0.3, codes=1)

@@ -217,6 +217,7 @@ for folder in sys.argv[1:]:
 
 
 @pytest.mark.parametrize("ending", ["full", "killed"])
+@pytest.mark.long
 def test_a_full_disk_or_a_kill_leaves_earlier_results_whole(run, folder, tmp_path, ending):
     command = ["decode", str(folder), "-o", str(tmp_path / "out"), "-m"]
     assert run(*command, "mixture")[0] == 0

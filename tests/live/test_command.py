@@ -126,6 +126,7 @@ def test_the_server_refuses_other_origins(scene):
             urlopen(Request(server.url, headers={"Host": "other.invalid"}))
 
 
+@pytest.mark.long
 def test_the_page_shows_the_room_as_it_changes(browser):
     name = "<b>Zoë</b>"
     tracker = foa.Tracker(foa.Scene(layout={"shape": "round_table", "people": [name, "Bo"]}), PLAIN)
@@ -150,6 +151,7 @@ def test_the_page_shows_the_room_as_it_changes(browser):
     browser.get("about:blank"), browser.get_log("browser")
 
 
+@pytest.mark.long
 def test_real_video_from_a_file(run, shared, yunet):
     status, printed = run("live", shared / "video/four-people.mp4", "--speed", "0")
     assert status == 0 and "Found P1, P2, P3, P4," in printed

@@ -83,6 +83,7 @@ def test_streaming_equals_offline_filtering(short, scene, model, lag):
     np.testing.assert_allclose(streamed(tracker, short)[known], offline[known], atol=2e-3)
 
 
+@pytest.mark.long
 def test_a_lag_smooths_as_a_meeting_that_ends_there_would(short, truth):
     tracker = foa.Tracker(foa.Scene.model_validate_json(short.scene), truth, lag=1, adapt=False)
     probability = streamed(tracker, short)

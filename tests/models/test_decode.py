@@ -135,6 +135,7 @@ def test_a_large_group_is_refused_exactly_but_decodes_separately():
 
 
 @pytest.mark.parametrize("without", [(), ("SharedFocus",)])
+@pytest.mark.long
 def test_a_batch_gives_each_meetings_own_answer(truth, meeting, without):
     model = truth.without(*without)
     meetings = [meeting, meeting.isel(person=[0, 1]), meeting.isel(time=slice(700, None))]

@@ -68,6 +68,7 @@ def test_one_frame_and_the_per_frame_choice(default, meeting):
     assert not focus.target.equals(default.decode(meeting).target)
 
 
+@pytest.mark.long
 def test_it_trains_from_nothing_and_survives_its_file(scene, truth, meeting, tmp_path):
     untrained = foa.Model(foa.Cues(passes=2, rehearsals=6), foa.Smooth())
     with pytest.raises(foa.InputError, match="not trained"):

@@ -40,6 +40,7 @@ def test_em_recovers_the_simulator_and_never_falls(meetings, labelled):
     assert alone == pytest.approx(0.55, abs=0.05)
 
 
+@pytest.mark.long
 def test_a_globally_normalised_model_is_recovered_too(scene):
     def model(seconds, pull):
         priors = foa.Dwell(seconds=seconds), foa.Speaker(pull=pull)

@@ -60,6 +60,7 @@ def jax_arrays(coupling):
 
 
 @pytest.mark.parametrize("normalise", ["step", "graph"])
+@pytest.mark.long
 def test_it_agrees_with_exact_inference(meeting, truth, normalise):
     model = foa.Model(*truth.factors, Mutual(), normalise=normalise).replace("HeadPose", interval=1)
     exact, near = (model.decode(meeting, adapt=False, method=m) for m in ("exact", "approximate"))
@@ -69,6 +70,7 @@ def test_it_agrees_with_exact_inference(meeting, truth, normalise):
     assert (near.target == exact.target).mean() > 0.99
 
 
+@pytest.mark.long
 def test_fitting_agrees_with_exact_inference(scene, truth):
     meeting = foa.simulate(scene, 800, seed=4, model=truth).meeting()
     start = foa.Model(truth["HeadPose"], foa.Dwell(seconds=4), foa.SharedFocus(frequency=(1, 1, 1)))

@@ -89,6 +89,7 @@ def test_the_stated_count_and_posteriors(video, run, tmp_path):
     assert abs(mean - meeting["pan"]).mean() < 3
 
 
+@pytest.mark.long
 def test_a_camera_for_each_person_with_offsets(video, run, tmp_path):
     for name in ("ann", "bo"):
         film(tmp_path / f"{name}.mp4", lambda t: room([(320, 180, 150, True)], t), seconds(3))

@@ -37,6 +37,7 @@ def tilt_gap(folder, estimator):
 
 
 @pytest.mark.parametrize("name", ["cnn", "mlp", "mlp-classes", "rbpf"])
+@pytest.mark.long
 def test_training_from_a_folder(labelled, tmp_path, name):
     assert run("train", labelled, "-o", tmp_path / "new", "--estimator", name) == 0
     assert tilt_gap(labelled, tmp_path / "new") > 35
@@ -44,6 +45,7 @@ def test_training_from_a_folder(labelled, tmp_path, name):
 
 
 @pytest.mark.parametrize("name", ["cnn", "mlp"])
+@pytest.mark.long
 def test_adapting_all_weights(labelled, tmp_path, name):
     assert run("adapt", labelled, "-o", tmp_path / "new.npz", "--estimator", name) == 0
     assert (
@@ -56,6 +58,7 @@ def test_adapting_the_biases_alone(labelled):
     assert [np.array_equal(a, b) for a, b in zip(before, after)] == [True, False] * 4
 
 
+@pytest.mark.long
 def test_the_skin_detector_trains_and_survives_its_file(labelled, tmp_path):
     yunet = load_detector()
     (portraits,) = images.read_portraits(labelled, yunet)
