@@ -14,6 +14,18 @@ from .geometry import sight_lines
 from .scene import UNFOCUSED, Scene
 
 DOUBTED = 0.3  # Below this confidence a pose counts as missing.
+# What a meeting has only if it was recorded.
+RECORDED = (
+    *tables.ANGLES,
+    "confidence",
+    "position",
+    "pose_posterior",
+    "likelihood",
+    "speaking",
+    "since_slide",
+    "label",
+    "clamped",
+)
 UTTERANCE = ["start", "end", "speaker", "text"]
 _NOT_AVERAGED = ("since_slide",)
 

@@ -16,7 +16,7 @@ from .scene import Scene, name_key
 ANGLES = ("pan", "tilt", "gaze_pan", "gaze_tilt")
 POSITION = ("x", "y", "z")
 POSE_VALUES = (*ANGLES, "confidence", *POSITION)
-_SLOWEST_SAMPLING = 5  # Seconds.
+SLOWEST_SAMPLING = 5  # Seconds.
 
 
 def source(table: pd.DataFrame) -> str:
@@ -75,9 +75,14 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     return pose
 
 
+def looks_like_radians(angles: Any) -> bool:
+    angles = pd.Series(angles)
+    return angles.abs().max() <= np.pi + 0.01 and angles.nunique() > 20
+
+
 def refuse_radians(pose: pd.DataFrame) -> None:
     for name in pose.columns.intersection(["pan", "gaze_pan"]):
-        if pose[name].nunique() > 20 and pose[name].abs().max() <= np.pi + 0.01:
+        if looks_like_radians(pose[name]):
             raise InputError(
                 f"{source(pose)}: {name} never exceeds 3.2°, so it looks like radians. Convert it "
                 "to degrees, or state its unit, as in --set pose.angle_unit=radians"
@@ -187,7 +192,7 @@ def check_samples(table: pd.DataFrame, kind: str, scene: Scene) -> pd.DataFrame:
             "keep one, or give times with more decimals"
         ),
     )
-    if intervals.count() and intervals.median() > _SLOWEST_SAMPLING:
+    if intervals.count() and intervals.median() > SLOWEST_SAMPLING:
         raise InputError(
             f"{source(table)}: samples are {intervals.median():g} s apart; give time in seconds"
         )

@@ -224,7 +224,8 @@ def _comparable_likelihoods(
     for name, model in models.items():
         seen = [f for f in model.factors if any(map(f.applies_to, meetings))]
         observations = [f for f in seen if isinstance(f, Observation)]
-        observed = sorted(variable for f in observations for variable in f.observes)
+        named = [variable for f in observations for variable in (*f.observes, *f.optional)]
+        observed = sorted(name for name in named if any(name in one for one in meetings))
         proper = all(f.density and math.isclose(f.interval, model.step) for f in observations)
         # A prior that reads the observations would be predicting them from themselves.
         others = {v for f in seen if not isinstance(f, Observation) for v in f.observes}

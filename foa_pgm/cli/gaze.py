@@ -4,12 +4,16 @@ from typing import Annotated
 import typer
 
 from ..errors import InputError
+from .options import csv_only
 
 
 def gaze(
     folder: Annotated[Path, typer.Argument(metavar="MEETING", help="With gaze_pan in pose.csv.")],
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A new file for labels made from gaze.")
+        Path | None,
+        typer.Option(
+            "--out", "-o", callback=csv_only, help="A new file for labels made from gaze."
+        ),
     ] = None,
 ) -> None:
     """From eye-tracker data: the head's share of gaze, and labels of who is looked at."""

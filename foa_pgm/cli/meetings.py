@@ -32,10 +32,15 @@ def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
             entries += [Entry(one.resolve().name, one) for one in (inside if is_corpus else [path])]
         elif path.suffix == ".nc":
             entries.append(Entry(path.resolve().parent.name, path))
+        elif path.stem in ("focus", "pose") and path.is_file():
+            raise InputError(f"{path} is one file of a meeting; name its folder, {path.parent}")
         elif path.suffix.lower() in MANIFESTS:
             entries += read_manifest(path)
         else:
-            raise InputError(f"{path} is not a folder; name one that holds scene.yaml and pose.csv")
+            raise InputError(
+                f"{path} is not a folder; name one that holds scene.yaml and pose.csv. "
+                "For a video, use `foa analyze`"
+            )
     own = [k for k, path in files.items() if path and k not in ("scene", "sources", "settings")]
     if own and len(entries) > 1:
         raise InputError(f"--{own[0]} belongs to one meeting; put each one's file in its folder")

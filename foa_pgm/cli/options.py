@@ -18,6 +18,12 @@ def _elsewhere(what: str) -> Any:
     return typer.Option(help=f"{what}, if not the folder's own.", rich_help_panel="Files elsewhere")
 
 
+def csv_only(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"{path}: tables are CSV, which spreadsheets open; end the name in .csv")
+    return path
+
+
 Folders = Annotated[
     list[Path] | None,
     typer.Argument(
@@ -63,7 +69,8 @@ Force = Annotated[
     typer.Option("--force", help="Redo finished meetings too.", rich_help_panel="Many meetings"),
 ]
 TableFile = Annotated[
-    Path | None, typer.Option("--out", "-o", help="A CSV file; by default, printed.")
+    Path | None,
+    typer.Option("--out", "-o", callback=csv_only, help="A CSV file; by default, printed."),
 ]
 ModelName = Annotated[
     str,

@@ -12,9 +12,7 @@ _HEADER = b"file,pan,tilt"
 
 def pose(
     images: Annotated[list[Path], typer.Argument(metavar="IMAGE...")],
-    out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A CSV file; by default, printed.")
-    ] = None,
+    out: options.TableFile = None,
     estimator: options.EstimatorName = "cnn",
     detector: options.DetectorName = None,
 ) -> None:

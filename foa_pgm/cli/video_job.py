@@ -31,8 +31,11 @@ class VideoJob(NamedTuple):
 
     def __call__(self, show: Show) -> str:
         from ..io.finished import unless_finished
+        from ..vision.detectors import load_detector
 
-        recipe = self._replace(model=self.model and self.model.to_dict(), force=False)  # type: ignore[arg-type]
+        job = self._replace(model=None, force=False)
+        # The default detector becomes YuNet once its weights can be had.
+        recipe = job, self.model and self.model.to_dict(), load_detector(self.settings.detector).key
         return unless_finished(
             self.folder, recipe, self._inputs, partial(self._work, show), self.force
         )

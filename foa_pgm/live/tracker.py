@@ -17,10 +17,12 @@ from ..scene import Camera, Participant, Scene, Target, name_key, spelled
 from ..timeline import SLIVER
 from .causal import causal, for_live
 from .signals import Pose, Voice
+from .units import UnitCheck
 from .window import Window
 
 _JUMP = 60  # Seconds from one input to the next, beyond which the clock is doubted.
 _MAX_LAG = 10
+_LATEST = 1e11  # Unix time is far less in seconds, and more in any smaller unit.
 
 
 class Estimate(NamedTuple):
@@ -82,6 +84,7 @@ class Tracker:
         self._stays: dict[str, bool] = {}
         self._poses: dict[str, Pose] = {}
         self._voices: dict[str, Voice] = {}
+        self._checks: dict[str, UnitCheck] = {}
         self._origin: float | None = None
         self._doubted, self._slide, self._count = math.inf, -math.inf, 0
         self._lines: NDArray | None = None
@@ -114,8 +117,12 @@ class Tracker:
         moves = position is not None or facing is not None
         done = self.move(time, person, position, facing) if moves else self.advance(time)
         self._poses[person].push(time, angles, confidence)
-        if angles[0] is not None and not self.scene.participants[person].present:
-            self._stays[person] = True
+        if angles[0] is not None:
+            if person not in self._checks:
+                self._checks[person] = UnitCheck(person)
+            self._checks[person].see(time, angles[0])
+            if not self.scene.participants[person].present:
+                self._stays[person] = True
         return done
 
     def push_face(
@@ -202,8 +209,8 @@ class Tracker:
 
     def advance(self, time: float) -> list[Estimate]:
         """Tell it the time, when there is nothing else to tell."""
-        if not math.isfinite(time):
-            raise InputError(f"the time must be a number of seconds, not {time}")
+        if not abs(time) < _LATEST:
+            raise InputError(f"the time must be a number of seconds, not {time:g}")
         done: list[Estimate] = []
         if self._origin is not None and abs(time - self._start) > _JUMP + self.model.step:
             # One stray timestamp is refused. A second near it means that the clock has been set.

@@ -12,9 +12,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from .. import inference
-from ..errors import InputError, suggest
+from ..errors import InputError, suggest, warn
 from ..inference import pad_to_bucket
-from ..meeting import edges_of, in_room, possible_targets
+from ..meeting import RECORDED, edges_of, in_room, possible_targets
 from ..timeline import frame_of, middles
 from .factor import Count, Factor, Joint, Observation, Pairwise, Transition, Unary
 from .memory import recalled
@@ -130,6 +130,11 @@ class Bound:
             absent = (name for f in wanted for name in f.observes if name not in self.frames)
             needs = " or ".join(dict.fromkeys(absent))
             raise InputError(f"{self.name} has no {needs}, which the model observes; use another")
+        known = [*RECORDED, *map(str, self.frames.variables)]
+        for factor in factors:
+            for name in set(factor.observes).difference(known):
+                advice = suggest(name, known)
+                warn(f"{self.name} has no {name!r}, so {factor.key} adds nothing; {advice}")
 
     def _check_memory(self, tables: int) -> None:
         if self.tabled:

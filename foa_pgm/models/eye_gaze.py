@@ -12,6 +12,7 @@ class EyeGaze(HeadPose):
     """HeadPose's model for `gaze_pan` and `gaze_tilt`, which go all the way to the target."""
 
     observes: ClassVar = ("gaze_pan",)
+    optional: ClassVar = ("gaze_tilt",)
     angles: ClassVar = ("gaze_pan", "gaze_tilt")
 
     interval: PositiveFloat = 0.6

@@ -23,6 +23,7 @@ class Factor(BaseModel):
         name: Needed only to tell two factors of one class apart.
         local: While a meeting is evaluated, its own values for each entry of `adapts()`.
         observes: The meeting's variables that it needs. Without one of them it adds nothing.
+        optional: Those that it also explains, where the meeting has them.
         lookahead: Seconds of the future that its features use.
         history: Seconds of the past that they use, and that a live tracker keeps for them.
         trained: The fields that `learn` sets.
@@ -32,6 +33,7 @@ class Factor(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     observes: ClassVar[tuple[str, ...]] = ()
+    optional: ClassVar[tuple[str, ...]] = ()
     lookahead: ClassVar[float] = 0.0
     history: ClassVar[float] = 30.0
     trained: ClassVar[tuple[str, ...]] = ()

@@ -43,6 +43,7 @@ class HeadPose(Observation):
     """
 
     observes: ClassVar = ("pan",)
+    optional: ClassVar = ("tilt",)
     history: ClassVar = 0
     angles: ClassVar[tuple[str, str]] = ("pan", "tilt")
 

@@ -76,6 +76,7 @@ class PomegranatePose(Observation):
     """
 
     observes: ClassVar = ("pan",)
+    optional: ClassVar = ("tilt",)
     trained: ClassVar = ("distributions",)
     storable: ClassVar = False
 

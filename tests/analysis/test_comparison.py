@@ -90,3 +90,17 @@ def test_unsafe_groups(folder, meetings):
         foa.compare(twice, ["mixture"], groups="aa")
     with pytest.warns(foa.FoaWarning, match="No groups were declared"):
         foa.compare(meetings, ["mixture"])
+
+
+class PanAlone(foa.Observation):
+    observes = ("pan",)
+
+    def log_potential(self, x, room):
+        return -np.log(360.0)
+
+
+def test_likelihoods_of_different_data_are_not_compared(meetings):
+    models = {"plain": PLAIN, "pan": foa.Model(PanAlone(), foa.Dwell())}
+    for dropped, compared in ([], [True, False]), (["tilt"], [True, True]):
+        table = foa.compare([meetings[0].drop_vars(dropped)], models, refit=False).table
+        assert table["log_likelihood"].notna().tolist() == compared

@@ -153,3 +153,9 @@ def test_real_meetings(run, shared, tmp_path, name, least):
     assert status == 0 and "exact joint" in printed
     labels = foa.read_glances(shared / name / "labels.csv")
     assert foa.score(foa.read_focus(tmp_path), labels).accuracy > least
+
+
+def test_a_likely_slip_gets_its_remedy(run, folder):
+    assert "end the name in .csv" in run("measures", folder, "-o", folder / "table.xlsx")[1]
+    assert "name its folder" in run("decode", folder / "pose.csv", "-o", folder)[1]
+    assert "foa analyze" in run("decode", folder / "film.mp4", "-o", folder)[1]

@@ -139,7 +139,7 @@ def test_a_stray_time_is_refused_and_a_new_clock_followed():
     tracker = foa.Tracker(ROOM, PLAIN)
     look(tracker, 0, 0)
     with pytest.raises(foa.InputError, match="time jumps"):
-        tracker.advance(1e12)
+        tracker.advance(1e9)
     assert len(look(tracker, 2, 0)) == 10
     with pytest.raises(foa.InputError, match="time jumps"):
         tracker.advance(-500)
@@ -207,3 +207,17 @@ def test_calibration_needs_no_geometry():
         assert look(tracker, 2 * start, pan + 3)[-1].targets == {"Ann": name}
     with pytest.raises(foa.InputError, match="points alike for robot and tv"):
         foa.calibrate(looks.assign(pan=looks.pan.clip(upper=12)))
+
+
+def test_other_units_are_noticed():
+    def push(times, pans):
+        tracker = foa.Tracker(ROOM, PLAIN)
+        for time, pan in zip(times, pans):
+            tracker.push_pose(time, "Ann", pan)
+
+    with pytest.warns(foa.FoaWarning, match="radians"):
+        push(np.arange(300) / 25, np.linspace(0, 1, 300))
+    with pytest.warns(foa.FoaWarning, match="are 40 s apart"):
+        push(np.arange(4) * 40.0, [9] * 4)
+    with pytest.raises(foa.InputError, match="number of seconds"):
+        push([1.7e12], [9])

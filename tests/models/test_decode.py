@@ -143,3 +143,14 @@ def test_a_batch_gives_each_meetings_own_answer(truth, meeting, without):
     for ours, own in zip(model.decode_many(meetings), expected, strict=True):
         assert ours.target.equals(own.target)
         np.testing.assert_allclose(ours.probability, own.probability, atol=1e-3)
+
+
+def test_a_misspelt_variable_is_reported(meeting):
+    class Misspelt(foa.Unary):
+        observes = ("speeking",)
+
+        def log_potential(self, x, room):
+            return 0.0
+
+    with pytest.warns(foa.FoaWarning, match="Misspelt adds nothing; did you mean 'speaking'"):
+        foa.Model(foa.HeadPose(), Misspelt()).adapt(meeting, iterations=0)

@@ -9,6 +9,7 @@ from studio import film, room, seconds
 
 import foa_pgm as foa
 from foa_pgm.cli import main
+from foa_pgm.vision.detectors import yunet
 from foa_pgm.vision.follower import Follower
 from foa_pgm.vision.video import Video
 
@@ -225,3 +226,14 @@ def test_the_real_clips(shared, tmp_path, name, people):
     assert pose["person"].nunique() == people
     assert pose["pan"].notna().mean() > 0.9
     assert np.ptp(pose["pan"].dropna()) > 50
+
+
+def test_a_run_without_yunets_weights_is_redone_with_them(video, run, tmp_path, monkeypatch):
+    def absent():
+        raise yunet.NoWeights("offline")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(yunet, "weights", absent)
+        assert "skin-colour" in run("track", video, "-o", tmp_path)
+    assert "skipped" not in run("track", video, "-o", tmp_path)
+    assert "skipped" in run("track", video, "-o", tmp_path)
