@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from .coupling import Coupling, messages
+from .coupling import messages
 from .graph import Graph
 
 METHOD = "belief propagation"
@@ -45,24 +45,26 @@ def best_path(graph: Graph, start: Graph, viterbi: Callable[[Graph], NDArray]) -
     target, and keeps the best stretches of all those paths.
     """
     people, targets = graph.unary.shape[1], graph.joint.targets
+    is_large = people > _EVERY_FRAME
+    hear = (lambda path: _said(graph, _certain(graph, path))) if is_large else _Hearing(graph)
 
     def answered(path: NDArray, turns: int) -> NDArray:
         path = path.copy()
         for turn in range(turns):
-            own, said = slice(turn, None, turns), _said_of(graph, path) + graph.unary
+            own, said = slice(turn, None, turns), hear(path) + graph.unary
             path[:, own] = viterbi(
                 graph._replace(unary=said[:, own], transition=graph.transition[:, own], joint=None)
             )
         return path
 
-    if people > _EVERY_FRAME:  # One person barely moves the rest, so all may answer at once.
+    if is_large:  # One person barely moves the rest, so all may answer at once.
         return answered(viterbi(start), turns=1)
     paths = [answered(viterbi(start), people)]
     for target in np.setdiff1d(targets, -1):
         slots = np.asarray(targets) == target
         crowd = np.where(slots.any(1), slots.argmax(1), paths[0])
         paths.append(answered(answered(crowd, turns=1), people))
-    path = _spliced(graph, paths, viterbi)
+    path = _spliced(graph, paths, hear, viterbi)
     for _ in range(_ROUNDS):
         before, path = path, answered(path, people)
         if (path == before).all():
@@ -70,17 +72,18 @@ def best_path(graph: Graph, start: Graph, viterbi: Callable[[Graph], NDArray]) -
     return path
 
 
-def _spliced(graph: Graph, paths: list[NDArray], viterbi: Callable[[Graph], NDArray]) -> NDArray:
+def _spliced(
+    graph: Graph, paths: list[NDArray], hear: Callable, viterbi: Callable[[Graph], NDArray]
+) -> NDArray:
     """The best labelling whose every frame is that of one of `paths`."""
     options, frames = np.stack(paths, 1), np.arange(len(graph.unary))
-    crowds_alone = graph._replace(joint=graph.joint._replace(pairs=None))
+    unpaired = graph._replace(joint=graph.joint._replace(pairs=None))
+    hear_crowd = hear if graph.joint.pairs is None else _Hearing(unpaired)
 
     def score(path: NDArray) -> NDArray:
         """Everyone hears the whole of a crowd's potential, and two people hear a pair's."""
-        crowd = _said_of(crowds_alone, path)
-        terms = graph.unary + crowd / path.shape[1]
-        if graph.joint.pairs is not None:
-            terms += (_said_of(graph, path) - crowd) / 2
+        crowd = hear_crowd(path)
+        terms = graph.unary + crowd / path.shape[1] + (hear(path) - crowd) / 2
         return np.take_along_axis(terms, path[..., None], 2).sum((1, 2))
 
     code, before = graph.transition_code[:, None, None], np.roll(options, 1, axis=0)
@@ -93,12 +96,39 @@ def _spliced(graph: Graph, paths: list[NDArray], viterbi: Callable[[Graph], NDAr
     return options[frames, chosen[:, 0]]
 
 
-def _said_of(graph: Graph, path: NDArray) -> NDArray:
-    return _said(graph, np.eye(graph.unary.shape[2], dtype=np.float32)[path])
+class _Hearing:
+    """`_said` for sure beliefs. A search meets the same state in the same context over and over."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._known: dict[bytes, NDArray] = {}
+        frames, prior = len(graph.unary), graph.joint.prior
+        own = [graph.transition_code, graph.joint_code]
+        own += [] if prior is None else [np.reshape(prior, (frames, -1))]
+        step = np.unique(_as_bytes(np.column_stack(own)), return_inverse=True)[1]
+        self._context = np.column_stack([graph.joint_code, np.append(step[1:], -1)])
+
+    def __call__(self, path: NDArray) -> NDArray:
+        rows = _as_bytes(np.column_stack([self._context, path]))
+        starts = np.flatnonzero(np.append(True, rows[1:] != rows[:-1]))
+        keys = rows[starts].tolist()
+        if new := {key: t for key, t in zip(keys, starts) if key not in self._known}:
+            frames = np.array(list(new.values()))
+            said = messages(self._graph, _certain(self._graph, path[frames]), frames)
+            self._known.update(zip(new, said))
+        said = np.array([self._known[key] for key in keys])
+        return said.repeat(np.diff(starts, append=len(path)), 0)
+
+
+def _certain(graph: Graph, path: NDArray) -> NDArray:
+    return np.eye(graph.unary.shape[2], dtype=np.float32)[path]
+
+
+def _as_bytes(rows: NDArray) -> NDArray:
+    return np.ascontiguousarray(rows).view(f"V{rows[0].nbytes}")[:, 0]
 
 
 def _said(graph: Graph, beliefs: NDArray) -> NDArray:
-    assert isinstance(graph.joint, Coupling)
-    stride, codes = -(-beliefs.shape[1] // _EVERY_FRAME), (graph.transition_code, graph.joint_code)
-    said = np.asarray(messages(beliefs, graph.transition, graph.joint, codes, stride))
-    return said[((np.arange(len(beliefs)) + stride // 2) // stride).clip(max=len(said) - 1)]
+    stride, frames = -(-beliefs.shape[1] // _EVERY_FRAME), np.arange(len(beliefs))
+    said = messages(graph, beliefs[::stride], frames[::stride])
+    return said[((frames + stride // 2) // stride).clip(max=len(said) - 1)]

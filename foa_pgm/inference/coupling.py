@@ -1,15 +1,17 @@
 """Joint terms without their table, and what they say to each person given the others."""
 
-from functools import partial
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
+from numpy.typing import NDArray
 
 from . import crowds
 
-_CHUNK = 32  # Frames.
+_CHUNK, _BATCH = 256, 32  # Frames.
 
 
 class Coupling(NamedTuple):
@@ -40,34 +42,46 @@ def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
     return result
 
 
-@partial(jax.jit, static_argnames="stride")
-def messages(
-    beliefs: Array,
-    transition: Array,
-    coupling: Coupling,
-    codes: tuple[Array, Array],
-    stride: int = 1,
-) -> Array:
-    """(T / stride, K, M): what the joint terms of each frame add to each person's slots."""
-    transition_code, joint_code = codes
+def messages(graph: Any, beliefs: NDArray, frames: NDArray) -> NDArray:
+    """What the joint terms of N `frames` add to each person's slots, given `beliefs` (N, K, M)."""
+    coupling, after = graph.joint, np.minimum(frames + 1, len(graph.unary) - 1)
+    following = None
+    if coupling.prior is not None:
+        inputs = coupling.prior, graph.transition_code, graph.joint_code
+        following = after > frames, *(np.asarray(array)[after] for array in inputs)
+    each, tables = (beliefs, graph.joint_code[frames], following), coupling._replace(prior=None)
+    # Chunks of one size share compiled code.
+    chunks = np.arange(0, len(frames), _CHUNK)[:, None] + np.arange(_CHUNK)
+    parts = [
+        _messages(
+            graph.transition, tables, jax.tree.map(methodcaller("take", rows, 0, mode="clip"), each)
+        )
+        for rows in chunks
+    ]
+    return np.concatenate(parts)[: len(frames)]
+
+
+@jax.jit
+def _messages(transition: Array, coupling: Coupling, frames: Any) -> Array:
     weights = jnp.exp(transition - transition.max((2, 3), keepdims=True))
 
-    def frame(t: Array) -> Array:
-        said = _to_each(beliefs[t], coupling, joint_code[t])
-        if coupling.prior is None:
+    def frame(inputs: Any) -> Array:
+        beliefs, code, following = inputs
+        said = _to_each(beliefs, coupling, code)
+        if following is None:
             return said
         # The next step's normaliser is the same potential, expected after everyone's own move.
-        after = jnp.minimum(t + 1, len(beliefs) - 1)
-        matrix = weights[0] if len(weights) == 1 else weights[transition_code[after]]
-        prior = jax.nn.softmax(coupling.prior[after])
+        goes_on, prior, transition_code, code = following
+        matrix = weights[0] if len(weights) == 1 else weights[transition_code]
+        prior = jax.nn.softmax(prior)
         total = jnp.einsum("kij,kj->ki", matrix, prior).clip(1e-30)
-        moved = jnp.einsum("ki,kij->kj", beliefs[t] / total, matrix) * prior
-        later = _to_each(moved, coupling, joint_code[after])
+        moved = jnp.einsum("ki,kij->kj", beliefs / total, matrix) * prior
+        later = _to_each(moved, coupling, code)
         peak = later.max(1, keepdims=True)
         expected = jnp.einsum("kij,kj->ki", matrix, prior * jnp.exp(later - peak)) / total
-        return said - (after > t) * (jnp.log(expected.clip(1e-30)) + peak)
+        return said - goes_on * (jnp.log(expected.clip(1e-30)) + peak)
 
-    return lax.map(frame, jnp.arange(0, len(beliefs), stride), batch_size=_CHUNK)
+    return lax.map(frame, frames, batch_size=_BATCH)
 
 
 def given_others(path: Array, coupling: Coupling, joint_code: Array) -> Array:

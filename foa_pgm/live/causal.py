@@ -18,8 +18,7 @@ def for_live(model: Model | PathLike, scene: Scene) -> Model:
     if all(f.lookahead < math.inf for f in model.factors) or model.factors != load_model().factors:
         return model
     has_table = any(target.role == "table" for target in scene.targets.values())
-    is_small = model.for_group(len(scene.people)) is model  # Or else beyond what networks saw.
-    return load_model("live" if has_table and is_small else "devices")
+    return load_model("live" if has_table else "devices")
 
 
 def causal(model: Model, lag: float) -> Model:

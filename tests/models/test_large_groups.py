@@ -22,7 +22,8 @@ def test_given_sure_beliefs_the_messages_are_the_tables_entries():
     table = coupling.by_size[0][group_sizes(targets, np.ones_like(targets), np) - 1]
     path, codes = random.integers(4, size=(40, 5)), np.zeros(40, int)
     expected = [[table[(*own[:k], slice(None), *own[k + 1 :])] for k in range(5)] for own in path]
-    said = messages(np.eye(4)[path], np.zeros((1, 5, 4, 4)), coupling, (codes, codes))
+    graph = inference.Graph.checked(np.zeros((40, 5, 4)), np.zeros((5, 4, 4)), coupling)
+    said = messages(graph, np.eye(4)[path], np.arange(40))
     np.testing.assert_allclose(said, expected, atol=1e-5)
     np.testing.assert_allclose(given_others(path, jax_arrays(coupling), codes), expected, atol=1e-5)
 
