@@ -57,6 +57,33 @@ def commands() -> None:
         print(f"  at {rate} Hz, {each * rate * length / ours:.1f} times as fast")
 
 
+def cost_of(*arguments: object) -> dict[str, float]:
+    """In a worker of its own, so that its children's peak is this command's."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "foa_pgm", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    return {"seconds": time.perf_counter() - start, "peak GiB": peak}
+
+
+def large_meetings() -> None:
+    independent, rows = foa.load_model("iohmm").without("SharedFocus"), {}
+    for people, minutes, models in (
+        (4, 600, ("default", "iohmm")),
+        (7, 25, ("default",)),
+        (30, 60, ("default",)),
+    ):
+        scene = foa.Scene(layout={"shape": "round_table", "people": people})
+        with tempfile.TemporaryDirectory() as folder:
+            rate = 25 if people == 4 else 5
+            foa.simulate(scene, 60 * minutes, model=independent, rate=rate).write(folder)
+            for model in models:
+                with foa.workers.processes(1) as submit:
+                    cost = submit(cost_of, "decode", folder, "-m", model, "-o", Path(folder, model))
+                    rows[people, minutes, model] = cost.result()
+    ami.show("foa decode by people, minutes and model, with compilation", pd.DataFrame(rows).T)
+
+
 def long_run(hours: int, double: bool) -> tuple[dict[str, float], np.ndarray, np.ndarray]:
     jax.config.update("jax_enable_x64", double)
     random, frames = np.random.default_rng(0), hours * 3600 * 25
@@ -83,5 +110,5 @@ def ten_hours() -> None:
 
 
 if __name__ == "__main__":
-    ten_hours()
-    commands()
+    for part in sys.argv[1:] or ("ten_hours", "large_meetings", "commands"):
+        {"ten_hours": ten_hours, "large_meetings": large_meetings, "commands": commands}[part]()

@@ -1,5 +1,7 @@
 """Every preset on AMI replay, leaving one series out."""
 
+import sys
+
 import ami
 
 import foa_pgm as foa
@@ -7,6 +9,7 @@ from foa_pgm.models import PRESETS
 
 if __name__ == "__main__":
     names = sorted(PRESETS.keys() - {"devices", "live"}, key=lambda name: (name != "iohmm", name))
+    names = sys.argv[1:] or names
     result = ami.merged(
         ami.in_parallel(ami.cross_validate, [(name, foa.load_model(name)) for name in names])
     )
