@@ -14,6 +14,7 @@ from .graph import Graph
 
 METHOD = "belief propagation"
 _SWEEPS, _ROUNDS = 4, 6
+_CROWDS = 12  # Targets. Of more, the most watched are tried.
 _SETTLED = 0.002  # The share of frames that may still change.
 _EVERY_FRAME = 8  # People. The state of a larger group changes slowly, and is looked at less often.
 
@@ -44,7 +45,7 @@ def best_path(graph: Graph, start: Graph, viterbi: Callable[[Graph], NDArray]) -
     No one person can move a crowd. So a small group also starts from everyone watching each
     target, and keeps the best stretches of all those paths.
     """
-    people, targets = graph.unary.shape[1], graph.joint.targets
+    people, targets = graph.unary.shape[1], np.asarray(graph.joint.targets)
     is_large = people > _EVERY_FRAME
     hear = (lambda path: _said(graph, _certain(graph, path))) if is_large else _Hearing(graph)
 
@@ -60,8 +61,12 @@ def best_path(graph: Graph, start: Graph, viterbi: Callable[[Graph], NDArray]) -
     if is_large:  # One person barely moves the rest, so all may answer at once.
         return answered(viterbi(start), turns=1)
     paths = [answered(viterbi(start), people)]
-    for target in np.setdiff1d(targets, -1):
-        slots = np.asarray(targets) == target
+    shared = np.setdiff1d(targets, -1)
+    looks = np.bincount(
+        targets[np.arange(people), paths[0]].ravel() + 1, minlength=targets.max() + 2
+    )
+    for target in shared[np.argsort(-looks[shared + 1], kind="stable")[:_CROWDS]]:
+        slots = targets == target
         crowd = np.where(slots.any(1), slots.argmax(1), paths[0])
         paths.append(answered(answered(crowd, turns=1), people))
     path = _spliced(graph, paths, hear, viterbi)

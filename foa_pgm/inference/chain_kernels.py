@@ -13,7 +13,7 @@ from jax import Array, lax
 from . import steps
 from .compiling import as_one_function, kernel
 from .lanes import sweep
-from .semirings import LINEAR, Semiring, finite_or_zero, first_largest, largest
+from .semirings import LINEAR, MOST_TERMS, Semiring, finite_or_zero, first_largest, largest
 
 
 class Plan(NamedTuple):
@@ -45,6 +45,9 @@ class Passes:
         self.count = lax.div(frames - 1, jnp.int32(lanes * self.length)) + 1
         self.starts = frames - jnp.arange(lanes, 0, -1) * self.count * self.length
         self.blocks = jnp.arange(len(unary) // (lanes * self.length))
+
+    def compiled(self, passes: Callable[[], Any]) -> Any:
+        return as_one_function(passes) if self.unary.shape[1] <= MOST_TERMS else passes()
 
     def times(self, block: Array) -> Array:
         """(frames of a block, lanes)."""
@@ -132,6 +135,8 @@ def path(chain: Passes) -> tuple[Array, Array]:
         return first_largest(ring.to_log(weights) + (0 if noise is None else noise[:, None]))
 
     def back(state: Array, pointers: Array) -> tuple[Array, Array]:
+        if len(pointers) > MOST_TERMS:
+            return jnp.take_along_axis(pointers, state[None], 0)[0].astype(jnp.int32), state
         return lax.select_n(state, *pointers).astype(jnp.int32), state
 
     def advance(state: Array, pointers: Array) -> tuple[Array, Array]:
@@ -146,14 +151,14 @@ def path(chain: Passes) -> tuple[Array, Array]:
         end = choose(last[:, None], noise(chain.frames[None] - 1))[0]
         return totals, sweep(advance, end, pointers, chain.count, jnp.equal, reverse=True)[1]
 
-    return as_one_function(trace)
+    return chain.compiled(trace)
 
 
 def filtered(chain: Passes) -> tuple[Array, Array]:
     def read(known: _Step, _: None) -> Array:
         return chain.ring.to_linear(chain.scaled(known.after))
 
-    totals, probs, _ = as_one_function(lambda: chain.run(read))
+    totals, probs, _ = chain.compiled(lambda: chain.run(read))
     return totals, _by_lane(probs)
 
 
@@ -162,7 +167,7 @@ def marginals(chain: Passes) -> tuple[Array, Array]:
         totals, predicted, _ = chain.run(lambda known, _: known.predicted)
         return totals, chain.smoothed(predicted)[0]
 
-    totals, probs = as_one_function(both_ways)
+    totals, probs = chain.compiled(both_ways)
     return totals, _by_lane(probs)
 
 
@@ -173,7 +178,7 @@ def expectations(chain: Passes) -> tuple[Array, Array, Array]:
         totals, (before, predicted), _ = chain.run(lambda at, _: (at.before, at.predicted))
         return totals, before, *chain.smoothed(predicted, keep=True)
 
-    totals, before, probs, onward = as_one_function(both_ways)
+    totals, before, probs, onward = chain.compiled(both_ways)
     ring, probs = chain.ring, _by_lane(probs)
     if ring is LINEAR and chain.code is None:
         onward = jnp.where(jax.vmap(chain.times)(chain.blocks)[:, :, None] > 0, onward, 0)

@@ -29,18 +29,15 @@ def solve(graph: Graph, task: Callable, ring: Semiring = LINEAR, noise: Any = No
     """A task of `chain_kernels` for everyone. `noise` is shaped as `unary`."""
     frames, people, slots = graph.unary.shape
     # Short lanes need many laps to agree. Best paths merge sooner than filters forget.
-    dtype, lanes = (
-        graph.dtype,
-        lanes_for(frames, 64 if frames > 4096 else 32 if ring is MAX else 16),
-    )
+    lanes = lanes_for(frames, 64 if frames > 4096 else 32 if ring is MAX else 16)
     blocks = -(-frames // (lanes * _BLOCK_LENGTH))
     rows = max(_LEAST_ROWS, bucket(blocks) * lanes * _BLOCK_LENGTH)
-    is_path = task is kernels.path
+    dtype, is_path = graph.dtype, task is kernels.path
     values = np.empty((frames, people), np.int32) if is_path else np.empty(graph.unary.shape, dtype)
 
     def one(person: int) -> tuple[float, Any]:
         unary, transition = graph.unary[:, person], graph.transition[:, person]
-        # Plain probabilities are faster than logs. The least mass of a frame is the contrast's.
+        # Plain probabilities are faster than logs. A frame's mass is at least exp(-contrast).
         safe = ring is not LINEAR or 2 * _contrast(unary, transition) < headroom(dtype, slots)
         totals, output, *counts = kernels.solve(
             kernels.Plan(task, ring if safe else LOG, lanes, _BLOCK_LENGTH),

@@ -26,7 +26,8 @@ def exactly(beliefs: Array, targets: Array, by_size: Array) -> Array:
     same = (targets[:, :, None, None] == targets) & (targets >= 0)
 
     def expected(beliefs: Array) -> Array:
-        together = [jnp.ones(1)]  # For each bit mask, the chance that its people share a target.
+        # For each bit mask, the chance that its people share a target. The last person is bit 0.
+        together = [jnp.ones(1)]
         for first in reversed(range(people)):
             chance = beliefs[first][None]
             for other in reversed(range(first + 1, people)):

@@ -3,10 +3,13 @@
 import math
 from collections.abc import Callable, Iterable
 from functools import cache, reduce
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
+from jax.nn import logsumexp
+
+MOST_TERMS = 64  # Written out one by one, hundreds would take many minutes to compile.
 
 
 class Semiring(NamedTuple):
@@ -27,12 +30,19 @@ class Semiring(NamedTuple):
         return jnp.isclose(a, b, rtol=number.eps * 32, atol=floor)
 
 
+def _is_long(terms: Iterable[Array]) -> TypeGuard[Array]:
+    return isinstance(terms, Array) and len(terms) > MOST_TERMS
+
+
 def largest(terms: Iterable[Array]) -> Array:
-    return reduce(jnp.maximum, terms)
+    return terms.max(0) if _is_long(terms) else reduce(jnp.maximum, terms)
 
 
 def first_largest(terms: Iterable[Array]) -> Array:
     """The index of `largest`."""
+    if _is_long(terms):
+        index = lax.broadcasted_iota(jnp.int32, terms.shape, 0)
+        return jnp.where(terms == terms.max(0), index, len(terms)).min(0)
     best, *others = terms
     index = jnp.zeros(best.shape, jnp.int32)
     for i, term in enumerate(others, 1):
@@ -45,10 +55,12 @@ def finite_or_zero(x: Array) -> Array:
 
 
 def _add(terms: Iterable[Array]) -> Array:
-    return reduce(jnp.add, terms)
+    return terms.sum(0) if _is_long(terms) else reduce(jnp.add, terms)
 
 
 def _log_add(terms: Iterable[Array]) -> Array:
+    if _is_long(terms):
+        return logsumexp(terms, 0)
     terms = list(terms)
     peak = finite_or_zero(largest(terms))
     return peak + jnp.log(_add(jnp.exp(term - peak) for term in terms))

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from .compiling import kept
-from .semirings import LINEAR, Semiring, first_largest
+from .semirings import LINEAR, MOST_TERMS, Semiring, first_largest
 
 
 @jax.tree_util.register_static
@@ -45,6 +45,8 @@ def total(ring: Semiring, x: Array, sizes: Sequence[int]) -> Array:
 def turn(ring: Semiring, message: Array, moves: Array) -> Array:
     """One person's `moves` (M, M, L) take a message (M * R, L) to (R, M, L)."""
     rows = message.reshape(len(moves), -1, 1, message.shape[-1])
+    if len(moves) > MOST_TERMS:
+        return ring.sum(ring.times(rows, moves[:, None]))
     return ring.sum(map(ring.times, rows, moves))
 
 

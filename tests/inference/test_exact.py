@@ -158,6 +158,16 @@ def test_independent_chains_are_a_joint_chain_with_a_flat_table(stickiness, code
     assert inference.score(inference.viterbi(*alone).path, *alone) == pytest.approx(best, abs=1e-2)
 
 
+@pytest.mark.parametrize("forbid", [0.0, 0.1])
+def test_a_chain_with_hundreds_of_states(forbid):
+    graph = random_graph(1, 40, 1, 200, joint=False, forbid=forbid)
+    log_z, probs, best = sequential(graph._replace(joint=np.zeros((1, 200))))
+    result = inference.marginals(*graph)
+    assert result.log_likelihood == pytest.approx(log_z, abs=1e-3)
+    assert np.allclose(result.probs, probs, atol=1e-5)
+    assert inference.score(inference.viterbi(*graph).path, *graph) == pytest.approx(best, abs=1e-3)
+
+
 def test_a_state_that_underflows_in_both_directions_can_still_win():
     unary = np.zeros((500, 1, 2))
     unary[:100, 0, 0] = unary[400:, 0, 0] = unary[100:400, 0, 1] = -1
