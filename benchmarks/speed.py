@@ -100,7 +100,9 @@ def one_chain(states: int, frames: int) -> dict[str, float]:
     whole, short, ratios = calls(frames), calls(1000), {}
     for task, call in ours.items():
         slow, rounds = timed(short[task]["pomegranate"], 0)[2] * frames / 1000, []
-        for _ in range(9 if frames * states < 10**6 else 1):  # The machine's speed drifts.
+        for _ in range(
+            9 if frames < 10**6 else 5 if states < 10 else 1
+        ):  # The machine's speed drifts.
             answer, _, seconds = timed(call, 0.05)
             results = {name: timed(whole[task][name], 0.05) for name in ("hmmlearn", "dynamax")}
             rounds.append(min(slow, *(result[2] for result in results.values())) / seconds)

@@ -12,6 +12,7 @@ import foa_pgm as foa
 from foa_pgm.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers, which have a core each.
 
 
 @pytest.fixture(scope="session", autouse=True)

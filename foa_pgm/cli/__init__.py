@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 
@@ -56,6 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Looking for garbage among the libraries' objects takes a fifth of a short run.
     gc.set_threshold(100_000, 50, 100)
     atexit.register(gc.freeze)
+    # NumPy's products here are small, and its idle threads spin on the cores that ours need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack the letters of a name.
         sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
