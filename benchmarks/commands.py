@@ -18,14 +18,17 @@ import foa_pgm as foa
 LONG, SHORT = ami.DATA / "ami-replay" / "IS1000a", ami.DATA / "idiap-robot"
 
 
+def cost_of(*arguments: object) -> dict[str, float]:
+    """The peak is that of all this process's children, so ask a worker of its own for it."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "foa_pgm", *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True)
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    return {"seconds": time.perf_counter() - start, "peak GiB": peak}
+
+
 def seconds_of(*arguments: object) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        command = [sys.executable, "-m", "foa_pgm", *map(str, arguments)]
-        subprocess.run(command, check=True, capture_output=True)
-        times.append(time.perf_counter() - start)
-    return min(times[1:])
+    return min([cost_of(*arguments)["seconds"] for _ in range(3)][1:])
 
 
 def commands() -> None:
@@ -55,15 +58,6 @@ def commands() -> None:
     print(f"decode is {length / ours:.0f} times real time. Against hmmlearn on 2,401 states:")
     for rate in (25, 5):
         print(f"  at {rate} Hz, {each * rate * length / ours:.1f} times as fast")
-
-
-def cost_of(*arguments: object) -> dict[str, float]:
-    """In a worker of its own, so that its children's peak is this command's."""
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "foa_pgm", *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
-    return {"seconds": time.perf_counter() - start, "peak GiB": peak}
 
 
 def large_meetings() -> None:

@@ -13,7 +13,7 @@ from jax import Array, lax
 from . import steps
 from .compiling import as_one_function, kernel
 from .lanes import sweep
-from .semirings import LINEAR, MOST_TERMS, Semiring, finite_or_zero, first_largest, largest
+from .semirings import LINEAR, MOST_TERMS, Semiring, finite_or_zero, first_largest, slot_peak
 
 
 class Plan(NamedTuple):
@@ -83,7 +83,7 @@ class Passes:
         def advance(message: Array, block: Array) -> Any:
             times = self.times(block)
             unary = _at(self.unary, times)
-            peak = finite_or_zero(largest(unary.swapaxes(0, 1)))
+            peak = slot_peak(unary)
             code = None if self.code is None else _at(self.code, times + reverse)
             fresh = times == self.frames - 1 if reverse else times <= 0
             (last, mass), (masses, outputs) = lax.scan(

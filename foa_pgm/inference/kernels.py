@@ -9,7 +9,7 @@ from jax import Array, lax
 from . import steps
 from .compiling import kept, kernel
 from .lanes import sweep
-from .semirings import Semiring, finite_or_zero, largest
+from .semirings import Semiring, slot_peak
 
 
 class Inputs(NamedTuple):
@@ -50,7 +50,7 @@ class _Chain:
 
     def frames(self, block: Inputs, log_mass: Array | None = None) -> steps.Frame:
         """A block's potentials. With its normalisers divided out, messages need no rescaling."""
-        unary = block.unary - _peak(block.unary)[:, :, None]
+        unary = block.unary - slot_peak(block.unary)[:, :, None]
         if log_mass is not None:
             unary = unary.at[:, 0].add(-log_mass[:, None])
         transition = _look_up(self.transition, block.transition_code, len(unary))
@@ -83,10 +83,6 @@ class _Chain:
 
     def marginals(self, x: Array) -> Array:
         return steps.person_marginals(self.ring.to_linear(x), self.sizes, self.slots)
-
-
-def _peak(unary: Array) -> Array:
-    return finite_or_zero(largest(jnp.moveaxis(unary, -2, 0)))
 
 
 def _look_up(tables: Array, code: Array | None, frames: int) -> Array:
@@ -127,7 +123,7 @@ def filter_forward(
         start = alpha, jnp.full_like(alpha[0], ring.one)
         last, (log_mass, probs) = lax.scan(step, start, (chain.frames(block), weights))
         alpha = chain.over(*last)
-        totals = jnp.where(block.real, log_mass + _peak(block.unary).sum(1), 0).sum(0)
+        totals = jnp.where(block.real, log_mass + slot_peak(block.unary).sum(1), 0).sum(0)
         return alpha, (
             log_mass,
             probs,

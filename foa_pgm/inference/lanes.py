@@ -61,11 +61,17 @@ class Layout(NamedTuple):
         block_length = max(8, bucket(max(1, min(needed, math.isqrt(bucket(frames) // lanes)))))
         return cls(frames, -(-frames // (lanes * block_length)), block_length, lanes)
 
+    @property
+    def stored_blocks(self) -> int:
+        """With padding, so that similar lengths, and all short ones, share compiled code."""
+        return max(8, bucket(self.blocks))
+
     def split(self, array: NDArray, dtype: Any = None) -> NDArray:
         """Padding is zero."""
         rest, each = array.shape[1:], self.blocks * self.block_length
-        blocks = max(8, bucket(self.blocks))  # Short chains share compiled code.
-        out = np.zeros((blocks * self.block_length, *rest, self.lanes), dtype or array.dtype)
+        out = np.zeros(
+            (self.stored_blocks * self.block_length, *rest, self.lanes), dtype or array.dtype
+        )
         whole, left = divmod(len(array), each)
         lanes = out.transpose(-1, *range(out.ndim - 1))
         lanes[:whole, :each] = array[: whole * each].reshape(whole, each, *rest)
@@ -81,7 +87,7 @@ def check_memory(frames: int, people: int, slots: int, tables: int = 1) -> None:
     """Raise `TooLargeError` if exact joint inference with so many joint tables cannot fit."""
     states = slots**people
     layout = Layout.choose(frames, [slots] * people)
-    messages = layout.lanes * (2 * bucket(layout.blocks) + 4 * layout.block_length + 2 * people)
+    messages = layout.lanes * (2 * layout.stored_blocks + 4 * layout.block_length + 2 * people)
     needed = 4 * states * (messages + 4 * bucket(tables))
     if needed > MEMORY_LIMIT:
         raise TooLargeError(

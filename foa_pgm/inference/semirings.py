@@ -54,6 +54,11 @@ def finite_or_zero(x: Array) -> Array:
     return jnp.where(x > -jnp.inf, x, 0)
 
 
+def slot_peak(unary: Array) -> Array:
+    """The largest of (..., M, L) over the slots, or 0 where all are forbidden."""
+    return finite_or_zero(largest(jnp.moveaxis(unary, -2, 0)))
+
+
 def _add(terms: Iterable[Array]) -> Array:
     return terms.sum(0) if _is_long(terms) else reduce(jnp.add, terms)
 

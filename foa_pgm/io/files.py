@@ -13,8 +13,9 @@ PathLike = str | os.PathLike[str]
 _MAX_BYTES = 2**28
 
 
-def check_size(path: Path, limit: int = _MAX_BYTES) -> None:
-    if path.stat().st_size > limit:
+def check_size(path: Path, limit: int = _MAX_BYTES, text: str | None = None) -> None:
+    """Of the file, or of `text` that stands for it."""
+    if (path.stat().st_size if text is None else len(text.encode())) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MiB")
 
 

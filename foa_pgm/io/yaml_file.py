@@ -9,7 +9,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from ..errors import InputError, suggest
-from .files import read_text
+from .files import check_size, read_text
 
 Place = tuple[str | int, ...]
 _MAX_BYTES, _MAX_VALUES, _MAX_DEPTH = 2**22, 500_000, 20
@@ -25,6 +25,8 @@ class YamlFile:
         """With `text`, the path only names it in errors."""
         self.path = path
         self._lines: dict[Place, int] = {}
+        if text:
+            check_size(path, _MAX_BYTES, text)
         try:
             root = yaml.compose(text or read_text(path, _MAX_BYTES), yaml.SafeLoader)
         except yaml.MarkedYAMLError as error:

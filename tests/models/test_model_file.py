@@ -1,6 +1,7 @@
 import pytest
 
 import foa_pgm as foa
+from foa_pgm.models import model_of
 
 
 def loaded(tmp_path, text):
@@ -41,3 +42,8 @@ def test_bad_models_are_explained(tmp_path, text, message):
     with pytest.raises(foa.InputError, match=message) as error:
         loaded(tmp_path, text)
     assert "model.yaml" in str(error.value)
+
+
+def test_a_results_model_has_the_size_limit_of_a_file(focus):
+    with pytest.raises(foa.InputError, match="limit of 4 MiB"):
+        model_of(focus.assign_attrs(model=focus.attrs["model"] + " " * 2**22))
