@@ -63,11 +63,11 @@ def test_folds_start_untrained_and_never_see_their_own_group(meetings, monkeypat
 @pytest.mark.long
 def test_ablation_intervals_and_likelihoods(meetings):
     models = {"plain": PLAIN, "same": PLAIN, "tempered": PLAIN.replace("HeadPose", interval=1)}
-    table = foa.compare(meetings[:2], models, groups="ab").table
+    table = foa.compare(meetings, models, groups="abc").table
     assert table.loc["same", ["gain", "gain_low", "gain_high"]].tolist() == [0, 0, 0]
     assert table["log_likelihood"].isna().tolist() == [False, False, True]
 
-    table = foa.compare(meetings[:2], {"plain": PLAIN}, groups="ab", ablate=True).table
+    table = foa.compare(meetings, {"plain": PLAIN}, groups="abc", ablate=True).table
     assert list(table.index) == ["plain", "plain - HeadPose", "plain - Dwell"]
     blind = table.loc["plain - HeadPose"]
     assert blind.gain_low <= blind.gain <= blind.gain_high < -0.4

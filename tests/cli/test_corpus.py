@@ -56,8 +56,8 @@ def test_a_bad_meeting_stops_no_other_and_finished_ones_are_skipped(run, corpus,
     assert skipped("speaker") == 0
 
 
-@pytest.fixture(scope="module")
-def cluster(yunet):
+@pytest.fixture
+def cluster():
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with LocalCluster(n_workers=2, **options) as cluster:
         yield cluster
@@ -93,7 +93,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_serial_results(run, corpus, clu
 
 
 @pytest.mark.long
-def test_comparing_and_analysing_on_a_cluster(run, corpus, cluster, tmp_path):
+def test_comparing_and_analysing_on_a_cluster(run, corpus, yunet, cluster, tmp_path):
     videos = [
         film(tmp_path / f"{x}.mp4", partial(room, [(x, 180, 56, 1), (470, 180, 56, 1)]), seconds(3))
         for x in (160, 220)

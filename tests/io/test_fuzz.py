@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 import warnings
 
 import pandas as pd
@@ -175,6 +176,17 @@ def test_any_name_survives_a_scene_file_and_an_export(tmp_path_factory, name, su
     )
     foa.export_focus(foa.focus_of_labels(meeting), folder / f"focus.{suffix}")
     assert foa.read_glances(folder / f"focus.{suffix}").iloc[:, :4].to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("stray", ["1e12", "150000"])
+def test_a_stray_timestamp_allocates_no_grid(tmp_path, stray):
+    rows = "".join(f"{time},P1,9,0\n" for time in (1, 1.5, 2, 2.5, stray))
+    (tmp_path / "pose.csv").write_text(POSE + rows)
+    tracemalloc.start()
+    with pytest.raises(foa.InputError, match="stray timestamp"):
+        foa.read_meeting(tmp_path, scene=SCENE)
+    assert tracemalloc.get_traced_memory()[1] < 2**24
+    tracemalloc.stop()
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))

@@ -20,12 +20,12 @@ def test_it_works_in_another_room_with_any_streams(default, meeting, absent):
     assert accuracy(default, meeting.drop_vars(absent)) > 0.6  # Chance is 0.2.
 
 
-@pytest.mark.parametrize("people", [2, 5])
-def test_other_numbers_of_people(default, truth, people):
+@pytest.mark.parametrize("people", [2, 5, pytest.param(12, marks=pytest.mark.long)])
+def test_any_number_of_people(default, truth, people):
     robot = {"robot": {"position": [3, 3, 1.2], "size": [0.3, 0.3, 0.5]}}
     scene = foa.Scene(layout={"shape": "round_table", "people": people}, targets=robot)
     meeting = foa.simulate(scene, 100, model=truth.without("SharedFocus")).meeting()
-    assert accuracy(default, meeting) > {2: 0.55, 5: 0.5}[people]
+    assert accuracy(default, meeting) > {2: 0.55, 5: 0.5, 12: 0.25}[people]  # Chance at 12 is 0.07.
 
 
 def test_mirroring_and_reordering_change_nothing(default, meeting):
