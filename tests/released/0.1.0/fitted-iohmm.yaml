@@ -1,0 +1,56 @@
+version: 1
+step: 0.2
+normalise: step
+factors:
+- HeadPose:
+    interval: 0.6
+    share: [0.690404, 0.389715]
+    spread:
+      object: [10.8511, 6.26368]
+      person: [7.28109, 5.32112]
+      screen: [9.84927, 5.10015]
+      table: [10.1115, 6.26576]
+      unfocused: [12.0, 12.0]
+    offset_prior: 15.0
+    shift_prior: 0.25
+- Likelihoods: {interval: 0.2}
+- Dwell: {seconds: 1.51213}
+- SharedFocus:
+    frequency: [0.400961, 0.733929, 0.0937784, 0.0083705]
+- Speaker:
+    pull: 1.1112
+    quiet: {object: 0.136257, person: -0.0852034, screen: -0.740461, table: 0.457945, unfocused: 0.231462}
+    listening: {object: -0.187106, person: -0.437627, screen: -0.0104883, table: 0.675713, unfocused: -0.0404919}
+- Slides: {fresh: 0.145206, stale: 0.135793, seconds: 66.5868}
+training:
+  status: converged
+  objective: [-1763.9957192242146, -1678.0972353047293, -1677.0126926031853, -1676.7562036882423, -1676.7558570330284]
+  meetings:
+  - {name: IS1000a, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: df57871938b806cbdfc634e15c5dfcab69757f41cc55c120d045df2ae84d80ee,
+    speech: 0c7cb40d5c82851fcb5643d8d9a071127f7dfa0fc6fd243ceba241af50601185, slides: 1ee6759f50652daada90dd56a6f2bdd902ffb21e13c2d023cbe8d182c00aecdc,
+    labels: 7a35ed92e8a931aa87a117815da2527ccc96f8d588604f1b828ab9e9246a2715}
+  - {name: IS1001a, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: 04e13ca81d17bc14453458da11f1719c195af5da5356e98cae340b1d8c64141d,
+    speech: 3f8c8e6dc0ba77e5f084c04486777704beecfb20d6c020aee4360641654dea9e, slides: 0e76f1025c7301e9a77d434d0ed5b08c7b91ff3194ef4539282bcdab0db7573e,
+    labels: 1e96777fafb7c59f4733125c882a51b35185c217c4fc6eca76bb4164358a104f}
+  - {name: IS1001b, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: fe4ff35ada8281809f30fa80d6fb13d3db4b9ad107b286c867839bcaea212e3a,
+    speech: 470b5c881874aa22a101cd047295cd7ec9213e5b720d13b8ea130d54c7eaee77, slides: 76ddd8f2093f1e9e5d6e65dbd57fd086bb61744979545ebfdc15cdcadbc045e2,
+    labels: 878db6de1697e7f664b602a75a0ae203216d466a121fd79396e7af6901a2c253}
+  - {name: IS1001c, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: e83156ccaf1fc0f097361029696bdb2c68f8873c1ea7bd6771c69aa0c0fee3af,
+    speech: 689dadb043a010d1f3113460042ce9736b6a775157d4df642076299d19764460, slides: cd5a917aa102f35d38ddf4e67dbf5cb7a093cdc08a0d90998d2a46871ee8442f,
+    labels: ee8674f1ae115099c193807c1995d6d18be52bf0c866db1c9e88fc3432e0e7fb}
+  - {name: IS1003b, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: 096ad9df4d930d1269e36ca51fb7e112646dfed76741a11453b2d17247c3d0c6,
+    speech: ad5c5ebeec1650a2f38d9af49d79d75bbd93244adca7439aefcdf3e38a714c21, slides: 1b0caf3a1d141ca0ab36f9dfd3c2b546f9dd7ae4b0a58c64645d4f711fd8676c,
+    labels: 46186a8b1851688cb2e4b410c47aafe7604e9684dbbdd1c5101944181524e420}
+  - {name: IS1003d, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: 4d49513b945ac10a1da4fab471816b6b12637605002aaf8dbce4e3d93c5167df,
+    speech: 0ed6fc69d62e13b93761f94ced0347e9d5a384202519fb8c9971dd355d51e300, slides: c892d267ab7996c72b5a11f96c965e4ea96e3b62e4dbf4f5539359d468e5e6ee,
+    labels: b29083edd2bdc1fee82e1c0c51e15669e5de1e1368521a5fb856bbf2872d4ba3}
+  - {name: IS1006b, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: 5681d425f35cb3f34cbce746a514c2c53a80ef04470a133dd21c593ba0b41798,
+    speech: 182e217506212c33c2088410e1e1210235f276c87370fe2c4105cb95c074bdb6, slides: b837946e5f34c17cb043c6587a687359d9127893a6dcc405c4c01343ded699de,
+    labels: 554c0fb5ec15da757c26da85782944ee2cf0e4a4e59cd8054fb77d15fca85e72}
+  - {name: IS1006d, scene: fb5bd53d699a87adaa1a598eece02ef3c7ec3cd987fad4df7d5bab8a79571c73, pose: dba22ce5801598438255a44dd37f77eb5466d303dc6a033df63beeab8fb6532e,
+    speech: 702abdc00afb40b6cd0214c53700a78c2c14143a7830c1108af4753914917119, slides: 3b83443b01b9c1ca79ca6896f128e078217186b7261368bf9c9bca8c2fe9bac1,
+    labels: 95678d6d8d6eca8449f56b80ef3f1f48d528a29401c0caa97cfe2475c0bed04c}
+  - {name: meeting, scene: 0aac3edeab5e66fde7a1fff8e76f5a848dc2b0ed3d36d1b244b9330262c4ac63, pose: 656fff51c47872248819f9757087d5bb67fc2f235267b41e7b2fd5807302bd84,
+    speech: 60d37df5a0fbf12275f36d12512dbb4f7a5ddf0ae0cc51a3100355e5a1c7cd75, slides: 3a0418c4581c02dd48876569bdfad74c0bb3d19790b06638344a5371d0d98d41,
+    labels: 5fb4d46332bc58f5b5bb0a4ece858657f24052bc3b8406b2d884b7584dc6b6e0}
+  roles: [object, person, screen, table, unfocused]

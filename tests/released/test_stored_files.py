@@ -1,0 +1,77 @@
+"""What a release wrote opens whole, and its models give the answers that it gave.
+
+The folder 0.1.0 was written by c42fed9, from a simulated meeting. Never write it again.
+"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+import yaml
+from studio import portrait
+
+import foa_pgm as foa
+
+STORED = Path(__file__).with_name("0.1.0")
+ANSWERS = np.load(STORED / "answers.npz")
+MODELS = [name.removesuffix(" target") for name in ANSWERS if name.endswith(" target")]
+
+
+@pytest.fixture(scope="module")
+def meeting():
+    return foa.read_meeting(STORED / "meeting")
+
+
+def test_the_scene():
+    scene = foa.read_scene(STORED / "meeting/scene.yaml")
+    assert scene.targets_of("Ann") == ["Bo", "Cy", "table", "screen", "door", "unfocused"]
+    assert scene.participants["Cy"].present == ((0, 34),)
+    assert scene.voices["speaker a"] == "Ann" and scene.cameras["main"].fov == 80
+
+
+def test_the_result_holds_the_meeting_that_its_sources_give(meeting):
+    focus, frames = foa.read_focus(STORED / "focus.nc"), foa.resample(meeting, 0.2)
+    for name in ("pan", "tilt", "speaking", "since_slide", "present", "direction"):
+        np.testing.assert_allclose(focus[name], frames[name], atol=1e-6)
+    assert foa.utterances(focus).equals(foa.utterances(meeting))
+    np.testing.assert_allclose(focus["probability"], ANSWERS["fitted-iohmm probability"], atol=1e-3)
+    assert focus["HeadPose_offset"].shape == (3, 2)
+
+
+def test_the_result_is_measured_again_with_its_own_model(run, tmp_path):
+    assert run("measures", STORED / "focus.nc", "-o", tmp_path / "measures.csv")[0] == 0
+    assert ",off," in (tmp_path / "measures.csv").read_text()
+
+
+def test_a_corrected_elan_file_gives_what_the_coder_touched():
+    label = foa.read_meeting(STORED / "meeting", labels=STORED / "corrected.eaf")["label"]
+    assert (label.sel(person="Ann", time=slice(10, 19.9)) == "door").all()
+    assert (label.sel(person="Bo", time=slice(30, 34.9)) != "").all()
+    assert int((label != "").sum()) == 15 * 25
+
+
+@pytest.mark.parametrize("name", ["iohmm", "default"])
+def test_a_fitted_model_keeps_every_value(name, tmp_path):
+    foa.save_model(foa.load_model(STORED / f"fitted-{name}.yaml"), tmp_path / "again.yaml")
+    before = yaml.safe_load((STORED / f"fitted-{name}.yaml").read_text())
+    after = yaml.safe_load((tmp_path / "again.yaml").read_text())
+    assert after["factors"] == before["factors"]
+    assert before["training"].items() <= after["training"].items()
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_gives_the_same_answers(name, meeting):
+    model = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name)
+    focus = model.decode(meeting)
+    names = np.append(focus["candidate"].values, "")[ANSWERS[f"{name} target"]]
+    np.testing.assert_array_equal(focus["target"], names)
+    np.testing.assert_allclose(focus["probability"], ANSWERS[f"{name} probability"], atol=2e-3)
+    expected = ANSWERS[f"{name} log_likelihood"]
+    assert focus.attrs["log_likelihood"] == pytest.approx(expected, abs=0.05)
+
+
+def test_an_adapted_estimator(yunet, tmp_path):
+    cv2.imwrite(str(tmp_path / "face.png"), portrait())
+    pose = foa.head_poses([tmp_path / "face.png"], STORED / "adapted-cnn.npz")
+    np.testing.assert_allclose(pose[["pan", "tilt"]], ANSWERS["adapted-cnn"], atol=0.5)
