@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
@@ -24,6 +25,11 @@ _OURS, _VERSION = "foa_pgm", 1
 _SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
     "xsi:noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd",
+}
+_UNDETERMINED = {
+    "LANG_ID": "und",
+    "LANG_DEF": "http://cdb.iso.org/lg/CDB-00130975-001",  # ELAN drops a language without one.
+    "LANG_LABEL": "undetermined (und)",
 }
 
 
@@ -113,7 +119,7 @@ def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording], folder
         SubElement(
             header,
             "MEDIA_DESCRIPTOR",
-            MEDIA_URL=one.path.resolve().as_uri(),
+            MEDIA_URL=unquote(one.path.resolve().as_uri()),  # ELAN does not decode %20.
             RELATIVE_MEDIA_URL="./" + Path(os.path.relpath(one.path, folder)).as_posix(),
             MIME_TYPE=mimetypes.guess_type(one.path)[0] or "video/*",
             TIME_ORIGIN=str(round(1000 * (zero - one.offset))),
@@ -151,8 +157,10 @@ def _add_types(root: Element, candidates: list[str]) -> None:
     vocabulary = {"LINGUISTIC_TYPE_ID": "focus", "CONTROLLED_VOCABULARY_REF": "targets"}
     SubElement(root, "LINGUISTIC_TYPE", alignable | vocabulary)
     SubElement(root, "LINGUISTIC_TYPE", alignable, LINGUISTIC_TYPE_ID="note")
-    SubElement(root, "LANGUAGE", LANG_ID="und", LANG_LABEL="undetermined (und)")
+    SubElement(root, "LANGUAGE", _UNDETERMINED)
     targets = SubElement(root, "CONTROLLED_VOCABULARY", CV_ID="targets")
+    # The schema makes this optional, but ELAN takes a vocabulary's languages from it.
+    SubElement(targets, "DESCRIPTION", LANG_REF="und").text = "What can be looked at"
     for number, name in enumerate(candidates):
         entry = SubElement(targets, "CV_ENTRY_ML", CVE_ID=f"target{number}")
         SubElement(entry, "CVE_VALUE", LANG_REF="und").text = str(name)

@@ -1,5 +1,7 @@
 """Out to ELAN and Praat, and back through --clamp. pympi and praatio stand in for the coder."""
 
+from xml.etree import ElementTree
+
 import pympi
 import pytest
 from praatio import textgrid
@@ -19,6 +21,17 @@ def correct(path):
     eaf.add_annotation("P1", 10_000, 20_000, "screen")
     eaf.add_annotation("confirmed: P2", 30_000, 35_000, "")
     eaf.to_file(path)
+
+
+def test_elans_loader_finds_the_language_of_every_entry(focus, tmp_path):
+    """It keeps only languages with a LANG_DEF, and reads entries only in described ones."""
+    foa.export_focus(linked(focus, [Recording(tmp_path / "día 1.mp4", 0)]), tmp_path / "f.eaf")
+    root = ElementTree.parse(tmp_path / "f.eaf").getroot()
+    languages = {one.get("LANG_ID") for one in root.iterfind("LANGUAGE[@LANG_DEF]")}
+    description, *entries = root.find("CONTROLLED_VOCABULARY")
+    assert description.tag == "DESCRIPTION" and description.get("LANG_REF") in languages
+    assert {entry[0].get("LANG_REF") for entry in entries} == {description.get("LANG_REF")}
+    assert root.find("HEADER/MEDIA_DESCRIPTOR").get("MEDIA_URL").endswith("/día 1.mp4")
 
 
 def test_elan_has_a_vocabulary_media_and_doubts(focus, tmp_path):
