@@ -1,3 +1,5 @@
+import re
+
 import cv2
 import numpy as np
 import pandas as pd
@@ -40,22 +42,20 @@ def test_what_is_not_an_image_is_refused(yunet, tmp_path):
         foa.head_poses([tmp_path / "a.jpg"])
 
 
-def test_the_detectors_weights_are_fetched_once_and_checked(yunet, tmp_path, monkeypatch):
-    def offline(*_, **__):
-        raise ConnectionError
+def test_the_download_is_one_pinned_request_that_tells_nothing(yunet, hub):
+    hub.content = yunet.read_bytes()
+    assert detector.weights() == detector.weights()
+    ((path, headers),) = hub.requests
+    assert re.search("/resolve/[0-9a-f]{40}/", path)
+    assert "hf_private" not in str(headers) and "hf_hub" not in str(headers)
 
-    def hub(repository, name, local_dir):
-        (local_dir / name).write_bytes(yunet.read_bytes())
 
-    monkeypatch.delenv("FOA_DETECTOR_MODEL")
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    with pytest.raises(foa.InputError, match="FOA_DETECTOR_MODEL"):
-        detector.weights()
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", hub)
+def test_the_detectors_weights_are_checked(yunet, hub, monkeypatch):
+    for hub.content in (b"", b"a hotel's login page"):
+        with pytest.raises(detector.NoWeights, match="FOA_DETECTOR_MODEL"):
+            detector.weights()
+    hub.content = yunet.read_bytes()
     path = detector.weights()
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    assert detector.weights() == path
     path.write_bytes(b"something else")
     with pytest.raises(foa.InputError, match="checksum"):
         detector.weights()

@@ -17,17 +17,7 @@ def pair(time):
     return cv2.ellipse(image, ((160 + 8 * np.sin(3 * time), 290), (60, 40), 0), colour, -1)
 
 
-@pytest.fixture
-def offline(monkeypatch, tmp_path):
-    def refuse(*_, **__):
-        raise ConnectionError
-
-    monkeypatch.delenv("FOA_DETECTOR_MODEL", raising=False)
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
-
-
-def test_without_weights_or_network_it_takes_over_and_says_so(offline, tmp_path):
+def test_without_weights_or_network_it_takes_over_and_says_so(hub, tmp_path):
     with pytest.warns(foa.FoaWarning, match="skin-colour detector"):
         tracked = foa.track(film(tmp_path / "a.mp4", pair, seconds(4)), tmp_path / "out")
     boxes = np.array([seat.box for seat in tracked.cameras["main"].seats.values()])

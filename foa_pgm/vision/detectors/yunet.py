@@ -9,12 +9,13 @@ import platformdirs
 from numpy.typing import NDArray
 
 from ...errors import InputError, warn
-from ...io.files import fingerprint
+from ...io.files import fingerprint, staged
 from ..lens import FACE, VIEW
 from .base import MIDDLE, Detector, Faces
 from .hints import Hinter
 
 _REPOSITORY, _FILE = "opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"
+_REVISION = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
 _SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 _THRESHOLD = 0.6
 HOW_TO_GET = (
@@ -36,7 +37,7 @@ class YuNet(Detector):
             self.key = path.read_bytes()
             model = np.frombuffer(self.key, np.uint8)
             self._yunet = cv2.FaceDetectorYN.create("onnx", model, model[:0], (32, 32), _THRESHOLD)
-        except (OSError, cv2.error):
+        except OSError, cv2.error:
             raise InputError(
                 f"{path} does not hold YuNet's weights; set FOA_DETECTOR_MODEL to a copy of {_FILE}"
             ) from None
@@ -75,14 +76,24 @@ def weights() -> Path:
         return Path(named)
     path = platformdirs.user_cache_path("foa_pgm") / _FILE
     if not path.exists():
-        from huggingface_hub import hf_hub_download
-
-        try:
-            hf_hub_download(_REPOSITORY, _FILE, local_dir=path.parent)
-        except Exception as error:  # The hub's client raises several libraries' own errors.
-            raise NoWeights(
-                f"could not download the face detector ({type(error).__name__}). {HOW_TO_GET}"
-            ) from None
+        _download(path)
     if fingerprint(path)["sha256"] != _SHA256:
         raise InputError(f"{path} has the wrong checksum; delete it, and it is downloaded again")
     return path
+
+
+def _download(path: Path) -> None:
+    """One plain request. `hf_hub_download` would also send the user's token, and telemetry."""
+    from huggingface_hub import get_session, hf_hub_url
+
+    url = hf_hub_url(_REPOSITORY, _FILE, revision=_REVISION)
+    try:
+        answer = get_session().get(url, follow_redirects=True, timeout=30).raise_for_status()
+    except Exception as error:  # The hub's client raises several libraries' own errors.
+        raise NoWeights(
+            f"could not download the face detector ({type(error).__name__}). {HOW_TO_GET}"
+        ) from None
+    with staged(path.parent) as scratch:
+        (scratch / _FILE).write_bytes(answer.content)
+        if fingerprint(scratch / _FILE)["sha256"] != _SHA256:
+            raise NoWeights(f"the downloaded face detector has the wrong checksum. {HOW_TO_GET}")
