@@ -17,7 +17,7 @@ from .semirings import LINEAR, MOST_TERMS, Semiring, finite_or_zero, first_large
 
 
 class Plan(NamedTuple):
-    task: Callable[["Passes"], tuple[Array, ...]]
+    task: Callable[[Passes], tuple[Array, ...]]
     ring: Semiring
     lanes: int
     block_length: int
@@ -182,8 +182,9 @@ def expectations(chain: Passes) -> tuple[Array, Array, Array]:
     ring, probs = chain.ring, _by_lane(probs)
     if ring is LINEAR and chain.code is None:
         onward = jnp.where(jax.vmap(chain.times)(chain.blocks)[:, :, None] > 0, onward, 0)
-        pairs = jnp.einsum("bfil,bfjl->ij", before, onward, precision="highest")
-        return totals, probs, pairs * chain.transition
+        # Block by block, since one long float32 sum loses its small terms.
+        pairs = jnp.einsum("bfil,bfjl->bij", before, onward, precision="highest")
+        return totals, probs, lax.optimization_barrier(pairs).sum(0) * chain.transition
 
     def add_block(block: Array, counts: Array) -> Array:
         times = chain.times(block)

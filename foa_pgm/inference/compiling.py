@@ -1,24 +1,50 @@
-"""What XLA is told about our loops. None of it changes a result, only the speed."""
+"""What XLA is told about our loops, for speed. No other file knows its options."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, wraps
 from typing import Any
 
 import jax
 from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
-OPTIONS: dict[str, Any] = {
+# With this a maximum drops NaN, so it is only for kernels whose potentials have been checked.
+_DROPS_NAN = "xla_cpu_enable_fast_min_max"
+_WANTED: dict[str, Any] = {
     # A frame's operations last microseconds; handing them to other threads doubles their cost.
     # The second pass would remove the barriers of `kept`.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
     "xla_cpu_prefer_vector_width": 512,
-    "xla_cpu_enable_fast_min_max": True,
+    _DROPS_NAN: True,
 }
-if jax.__version_info__ < (0, 11):
-    # There the default emitter leaves a person's turn unvectorised, which is 15 times slower.
-    OPTIONS["xla_cpu_use_fusion_emitters"] = False
-kernel = partial(jax.jit, static_argnums=0, compiler_options=OPTIONS)
+
+
+@cache
+def _accepted_options() -> dict[str, Any]:
+    """XLA's options come and go, and it refuses one that it does not know."""
+
+    def accepts(options: dict[str, Any]) -> bool:
+        try:
+            jax.jit(lambda: None).lower().compile(options)
+        except jax.errors.JaxRuntimeError:
+            return False
+        return True
+
+    if accepts(_WANTED):
+        return _WANTED
+    return {name: value for name, value in _WANTED.items() if accepts({name: value})}
+
+
+def compiled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
+    """`jax.jit` with the options that change no result."""
+    options = {name: value for name, value in _accepted_options().items() if name != _DROPS_NAN}
+    return jax.jit(function, compiler_options=options)
+
+
+def kernel[R](function: Callable[..., R]) -> Callable[..., R]:
+    """`jax.jit` with all options, which are settled at the first call. Argument 0 is static."""
+    jit = cache(lambda: jax.jit(function, static_argnums=0, compiler_options=_accepted_options()))
+    return wraps(function)(lambda *arguments: jit()(*arguments))
 
 
 def kept(x: Array, message: Array | None = None) -> Array:

@@ -18,7 +18,7 @@ class GaussianChain(NamedTuple):
     means: NDArray  # (M, D)
     variances: NDArray  # (M, D)
 
-    def improved(self, observations: ArrayLike) -> tuple["GaussianChain", float]:
+    def improved(self, observations: ArrayLike) -> tuple[GaussianChain, float]:
         """One iteration of EM on (T, D), and the log-likelihood before it."""
         values = np.asarray(observations)
         centre, width = values[0], values.shape[1]  # Moments about it lose less to rounding.

@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from .coupling import Coupling
 from .lanes import check_memory
 
+_LARGEST = np.finfo(np.float32).max
+
 
 class ImpossibleError(ValueError):
     """No labelling has a finite score."""
@@ -47,7 +49,7 @@ class Graph(NamedTuple):
         given = np.promote_types(self.unary.dtype, self.transition.dtype)
         return jax.dtypes.canonicalize_dtype(given)
 
-    def with_equal_tables_shared(self) -> "Graph":
+    def with_equal_tables_shared(self) -> Graph:
         """One transition is several times faster than a choice of equal ones, but has one count."""
         if len(self.transition) == 1 or (self.transition != self.transition[0]).any():
             return self
@@ -62,9 +64,9 @@ class Graph(NamedTuple):
         joint: ArrayLike | None = None,
         transition_code: ArrayLike | None = None,
         joint_code: ArrayLike | None = None,
-    ) -> "Graph":
+    ) -> Graph:
         """Check the arrays, and give each table a code even where it has only one entry."""
-        unary = _potentials("unary", unary)
+        unary = checked_potentials("unary", unary)
         if unary.ndim != 3 or unary.size == 0:
             raise ValueError(f"unary must have shape (T, K, M), none of them 0, not {unary.shape}")
         frames, people, slots = unary.shape
@@ -75,7 +77,10 @@ class Graph(NamedTuple):
             return cls(unary, transition, None, transition_code, np.zeros(frames, np.int32))
         if isinstance(joint, Coupling):
             code = np.zeros(frames, np.int32) if joint_code is None else joint_code
-            tables = len(_potentials("by_size", joint.by_size))
+            for name in ("by_size", "pairs", "prior"):
+                if (values := getattr(joint, name)) is not None:
+                    checked_potentials(name, values)
+            tables = len(joint.by_size)
             return cls(
                 unary,
                 transition,
@@ -111,11 +116,12 @@ def score(
     return float(sum(term.sum(dtype=np.float64) for term in terms))
 
 
-def _potentials(name: str, values: ArrayLike) -> NDArray:
+def checked_potentials(name: str, values: ArrayLike) -> NDArray:
     array = np.asarray(values)
     if array.dtype not in (np.float32, np.float64):
         array = array.astype(np.float64)
-    if not array.max(initial=0) < np.inf:
+    # The kernels would drop a NaN, and compute in float32, where more than its largest is +inf.
+    if not array.max(initial=0) <= _LARGEST:
         raise NotFiniteError(f"{name} holds NaN or +inf; 0 is no evidence, and -inf forbids")
     return array
 
@@ -132,7 +138,7 @@ def _indices(name: str, values: ArrayLike, shape: tuple[int, ...], count: int) -
 def _coded(
     name: str, values: ArrayLike, code: ArrayLike | None, shape: tuple[int, ...], frames: int
 ) -> tuple[NDArray, NDArray]:
-    given = _potentials(name, values)
+    given = checked_potentials(name, values)
     tables = given[None] if code is None else given
     if tables.shape[1:] != shape:
         raise ValueError(

@@ -52,7 +52,7 @@ class Layout(NamedTuple):
     lanes: int
 
     @classmethod
-    def choose(cls, frames: int, sizes: Sequence[int]) -> "Layout":
+    def choose(cls, frames: int, sizes: Sequence[int]) -> Layout:
         # With few slots, LLVM unrolls 16 lanes instead of vectorising them, at five times the cost.
         states, least = math.prod(sizes), 32 if min(sizes) <= 4 and len(sizes) > 1 else 16
         lanes = lanes_for(frames, least if states > 256 or frames <= 4096 else 64)

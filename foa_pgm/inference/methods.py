@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import approximate, chain_kernels, chains, kernels
 from .coupling import Coupling
-from .graph import Graph
+from .graph import Graph, checked_potentials
 from .pieces import solve
 from .run import Chain, Run
 from .semirings import LINEAR, MAX, Semiring
@@ -89,7 +89,9 @@ def filtered(
     if isinstance(joint, Coupling):
         raise ValueError("filtering needs the joint table, not a Coupling")
     tasks = chain_kernels.filtered, lambda run: (None, run.probs)
-    return Marginals(*_per_frame(graph, *tasks, readout=-np.ravel(leaving)))
+    return Marginals(
+        *_per_frame(graph, *tasks, readout=-checked_potentials("leaving", leaving).ravel())
+    )
 
 
 def log_likelihood(

@@ -31,6 +31,8 @@ def push(
 ) -> tuple[Recent, Array, Array]:
     """The next `Recent`, and the probabilities (K, M) of this frame and of the one a lag before.
 
+    Those are NaN if a potential is NaN or +inf.
+
     Args:
         recent: At first, the lag in frames.
         unary: (K, M). `transition` (K, M, M) leads into this frame, and `joint` is flat.
@@ -78,7 +80,13 @@ def push(
     if len(recent.alphas) > 1:
         beta = lax.scan(back, now.alphas, jax.tree.map(lambda a: a[1:], recent), reverse=True)[0]
         smoothed = probabilities(scaled(ring.times(recent.alphas[0], beta)))
-    return recent, filtered, smoothed
+    # Starting afresh would hide a NaN, so it is carried to the answer.
+    zero_or_nan = sum(
+        jnp.where(a == -jnp.inf, 0, a - a).sum()
+        for a in (unary, transition, joint)
+        if a is not None
+    )
+    return recent, filtered, smoothed + zero_or_nan
 
 
 def _lowered(log_values: Array) -> Array:

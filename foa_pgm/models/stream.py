@@ -10,10 +10,10 @@ from jax import Array
 from numpy.typing import NDArray
 
 from ..inference import streaming
-from ..inference.compiling import OPTIONS
+from ..inference.compiling import compiled
 from ..inference.semirings import LINEAR, LOG
 from . import potentials
-from .bound import Bound
+from .bound import Bound, NotFiniteInput
 from .factor import Observation
 from .memory import blank_memory, fading
 from .model import Model
@@ -76,12 +76,14 @@ class Stream:
             recent=jax.tree.map(lambda a: np.full(a.shape, self._ring.one, a.dtype), recent)
         )
         self._state = jax.device_put(jax.tree.map(np.asarray, state))
-        self._step = jax.jit(self._advance, compiler_options=OPTIONS)
+        self._step = compiled(self._advance)
         self._step(self._state, packed)  # Compiles it, so that no real frame waits.
 
     def step(self, window: xr.Dataset, possible: NDArray) -> NDArray:
         """The probabilities (K, C) of the frame a lag before, given what is `possible` now."""
         self._state, probs = self._step(self._state, self._packed(window, possible))
+        if np.isnan(probs).any():
+            raise NotFiniteInput("a potential is NaN or +inf; check the model's factors")
         return np.asarray(probs)
 
     def _packed(self, window: xr.Dataset, possible: NDArray) -> NDArray:

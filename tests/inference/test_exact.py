@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp, softmax
 
 from foa_pgm import inference
-from foa_pgm.inference import Graph
+from foa_pgm.inference import Graph, compiling
 
 
 def random_graph(seed, frames, people, slots, joint=True, codes=1, scale=1.0, forbid=0.0):
@@ -215,7 +215,7 @@ def test_pieces_give_what_one_run_does(stay, monkeypatch):
     assert cut[1].joint.sum() == pytest.approx(13_000, rel=1e-4) and not cut[1].joint[4:].any()
 
 
-def test_gaussian_em_agrees_with_hmmlearn():
+def test_gaussian_em_agrees_with_hmmlearn(hmmlearn):
     from hmmlearn.hmm import GaussianHMM
 
     random, moves = np.random.default_rng(0), 0.7 * np.eye(3) + 0.1
@@ -290,7 +290,28 @@ def test_bad_arrays_are_named(change, message):
         inference.viterbi(*random_graph(0, 5, 2, 3)._replace(**change))
 
 
-def test_agrees_with_hmmlearn():
+@pytest.mark.parametrize("place", ["unary", "transition", "joint", "pairs", "prior", "by_size"])
+@pytest.mark.parametrize("value", [np.nan, np.inf, 1e300])
+def test_a_potential_that_is_not_finite_gives_no_answer(place, value):
+    graph = random_graph(0, 5, 2, 3)
+    coupling = inference.Coupling(
+        np.tile(np.arange(3), (2, 1)), np.zeros((1, 2)), np.zeros((1, 2, 2, 3, 3)), 0 * graph.unary
+    )
+    graph = graph._replace(joint=coupling) if place in coupling._fields else graph
+    getattr(coupling if place in coupling._fields else graph, place).flat[-1] = value
+    for method in (inference.viterbi, inference.marginals, inference.log_likelihood):
+        with pytest.raises(inference.NotFiniteError, match=place):
+            method(*graph)
+
+
+def test_an_option_that_xla_refuses_is_left_out(monkeypatch):
+    monkeypatch.setitem(compiling._WANTED, "xla_cpu_no_longer_there", True)
+    monkeypatch.setattr(compiling, "_accepted_options", compiling._accepted_options.__wrapped__)
+    assert compiling.kernel(lambda power, x: x**power)(2, 3.0) == 9
+    assert "xla_cpu_prefer_vector_width" in compiling._accepted_options()
+
+
+def test_agrees_with_hmmlearn(hmmlearn):
     from hmmlearn.base import BaseHMM
 
     class Scored(BaseHMM):
@@ -310,7 +331,7 @@ def test_agrees_with_hmmlearn():
     assert np.array_equal(inference.viterbi(*graph).path, states.T[peer.predict(emission)])
 
 
-def test_agrees_with_pgmpy():
+def test_agrees_with_pgmpy(pgmpy):
     from pgmpy.factors.discrete import DiscreteFactor
     from pgmpy.inference import VariableElimination
     from pgmpy.models import DiscreteMarkovNetwork

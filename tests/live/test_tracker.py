@@ -221,3 +221,21 @@ def test_other_units_are_noticed():
         push(np.arange(4) * 40.0, [9] * 4)
     with pytest.raises(foa.InputError, match="number of seconds"):
         push([1.7e12], [9])
+
+
+def test_a_potential_that_turns_nan_gives_no_estimate(scene):
+    class Brittle(foa.Unary):
+        observes = ("speaking",)
+        history = 0
+
+        def features(self, meeting):
+            return meeting["speaking"].values
+
+        def log_potential(self, speaking, room):
+            return jnp.maximum(jnp.sqrt(-speaking), 0)
+
+    tracker = foa.Tracker(scene, foa.Model(foa.HeadPose(), foa.Dwell(), Brittle()))
+    tracker.push_pose(0, "P1", 10)
+    assert tracker.push_speech(0.2, "P1")
+    with pytest.raises(foa.InputError, match="NaN"):
+        tracker.advance(1)
