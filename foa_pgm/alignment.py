@@ -37,7 +37,7 @@ def make_meeting(
     """Align tables by time. A meeting lasts as long as its observations, or else its labels.
 
     Args:
-        pose: time, person, pan; optionally tilt, confidence, gaze_pan, gaze_tilt, x, y, z.
+        pose: time, person, and pan or gaze_pan; optionally tilt, gaze_tilt, confidence, x, y, z.
         posteriors: Over (time, person, pan_bin[, tilt_bin]). Without `pose`, their means serve.
         likelihoods: time, person, and a column for each target.
         speech: start, end, speaker; optionally text.

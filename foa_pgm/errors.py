@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import sys
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -31,6 +32,8 @@ def require(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError:
+        if extra == "pgmpy" and sys.version_info >= (3, 15):
+            raise InputError("pgmpy has no build for this Python; use Python 3.14") from None
         raise InputError(
             f'this needs {extra}; in foa_pgm\'s folder, run: pip install ".[{extra}]"'
         ) from None

@@ -1,12 +1,13 @@
 """The Meeting data set: every stream of one meeting on one time axis. See docs/data.md."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import tables, timeline
 from .errors import InputError
@@ -83,6 +84,27 @@ def observed(meeting: xr.Dataset) -> NDArray:
     if "confidence" in meeting:
         known &= ~(meeting["confidence"].values < DOUBTED)
     return known | (meeting["clamped"].values != "") if "clamped" in meeting else known
+
+
+def has_angles(meeting: xr.Dataset) -> bool:
+    return any(name in meeting for name in tables.PANS)
+
+
+def angles_named(meeting: xr.Dataset, names: Sequence[str]) -> NDArray:
+    """(time, person, name), with NaN for a variable that the meeting lacks."""
+    # Plain arrays, since a live tracker asks in every frame.
+    variables = meeting.variables
+    values = np.full((variables["time"].size, variables["person"].size, len(names)), np.nan)
+    for index, name in enumerate(names):
+        if name in variables:
+            values[..., index] = variables[name].values
+    return values
+
+
+def head_angles(meeting: xr.Dataset, share: ArrayLike = 1.0) -> NDArray:
+    """(time, person, pan and tilt). Where only gaze is known, the head goes `share` of its way."""
+    head, gaze = np.split(angles_named(meeting, tables.ANGLES), 2, axis=-1)
+    return np.where(np.isnan(head[..., :1]) & ~np.isnan(gaze[..., :1]), share * gaze, head)
 
 
 def in_room(meeting: xr.Dataset) -> NDArray:

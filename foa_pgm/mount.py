@@ -23,10 +23,10 @@ _TURNED_AWAY = 15  # And if the seat has its back to the camera.
 @dataclass(frozen=True)
 class Mount:
     position: NDArray
-    rotation: "Rotation"
+    rotation: Rotation
 
     @classmethod
-    def of(cls, camera: Camera, scene: Scene | None = None) -> "Mount":
+    def of(cls, camera: Camera, scene: Scene | None = None) -> Mount:
         position, facing = np.array(camera.position), camera.facing
         if facing is None:
             assert scene and camera.sees
@@ -56,7 +56,7 @@ class Mount:
         return {people[p]: s for p, s in pairs if miss[p, s] < _FURTHEST_MISS}
 
 
-def aimed(angles: NDArray) -> "Rotation":
+def aimed(angles: NDArray) -> Rotation:
     """Takes the forward axis to a pan and tilt, without roll."""
     from scipy.spatial.transform import Rotation
 

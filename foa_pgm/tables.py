@@ -14,6 +14,7 @@ from .errors import InputError, suggest
 from .scene import Scene, name_key
 
 ANGLES = ("pan", "tilt", "gaze_pan", "gaze_tilt")
+PANS = ("pan", "gaze_pan")  # A pose table needs one of them.
 POSITION = ("x", "y", "z")
 POSE_VALUES = (*ANGLES, "confidence", *POSITION)
 SLOWEST_SAMPLING = 5  # Seconds.
@@ -56,8 +57,11 @@ def with_known_names(table: pd.DataFrame, column: str, known: list[str], of: str
 
 def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     pose = check_samples(pose, "pose", scene)
-    if "pan" not in pose or pose["pan"].isna().all():
-        raise InputError(f"{source(pose)} has no value of pan; give head angles in degrees")
+    given = [name for name in PANS if name in pose and pose[name].notna().any()]
+    if not given:
+        raise InputError(f"{source(pose)} has no value of pan or gaze_pan; give angles in degrees")
+    if "pan" not in given:
+        pose = pose.drop(columns=["pan", "tilt"], errors="ignore")
     pose = pose[["time", "person", *(c for c in POSE_VALUES if c in pose)]]
     if "tilt" in pose:
         refuse(
@@ -81,7 +85,7 @@ def looks_like_radians(angles: Any) -> bool:
 
 
 def refuse_radians(pose: pd.DataFrame) -> None:
-    for name in pose.columns.intersection(["pan", "gaze_pan"]):
+    for name in pose.columns.intersection(PANS):
         if looks_like_radians(pose[name]):
             raise InputError(
                 f"{source(pose)}: {name} never exceeds 3.2°, so it looks like radians. Convert it "

@@ -20,10 +20,14 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if blocks(p, "(?:python|yaml)")], ids=lambda p: p.name
 )
-def test_the_examples_run(page, simulation, tmp_path, monkeypatch):
+def test_the_examples_run(page, simulation, tmp_path, monkeypatch, request):
     monkeypatch.chdir(tmp_path)
     simulation.write("talk")
-    exec("\n".join(blocks(page, "python")), {"__name__": page.stem})
+    names = {"__name__": page.stem}
+    for code in blocks(page, "python"):
+        if "pgmpy" in code:
+            request.getfixturevalue("pgmpy")
+        exec(code, names)
     for text in blocks(page, "yaml"):
         Path("example.yaml").write_text(text)
         read = read_sources if text.startswith("# sources") else foa.read_scene

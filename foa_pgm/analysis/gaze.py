@@ -17,12 +17,13 @@ def head_share(meeting: xr.Dataset) -> pd.DataFrame:
         head and eyes turn the same way; and `head_share`, the mean of pan / gaze_pan then.
     """
     gaze = _gaze(meeting)
-    agreement = meeting["pan"] * (gaze - meeting["pan"])
+    pan = meeting.get("pan", gaze * np.nan)
+    agreement = pan * (gaze - pan)
     same = (agreement >= 0).where(agreement.notnull())
     columns = {
         "missing": gaze.isnull(),
         "same_direction": same,
-        "head_share": (meeting["pan"] / gaze.where(gaze != 0)).where(same == 1),
+        "head_share": (pan / gaze.where(gaze != 0)).where(same == 1),
     }
     return pd.DataFrame({name: v.mean("time").to_pandas() for name, v in columns.items()})
 

@@ -126,7 +126,7 @@ class _Frames(NamedTuple):
     own: NDArray
 
     @classmethod
-    def of(cls, focus: xr.Dataset) -> "_Frames":
+    def of(cls, focus: xr.Dataset) -> _Frames:
         own = focus.indexes["candidate"].get_indexer(focus["person"].values)
         is_coded = focus.attrs.get("method") == LABELS
         return cls(
@@ -140,7 +140,7 @@ class _Frames(NamedTuple):
             own,
         )
 
-    def between(self, start: float, end: float) -> "_Frames":
+    def between(self, start: float, end: float) -> _Frames:
         first = max(0, int(np.searchsorted(self.edges, start + 1e-6)) - 1)
         rows = slice(first, min(int(np.searchsorted(self.edges, end - 1e-6)), len(self.known)))
         timed = ("known", "present", "speaking", "fresh_slide")

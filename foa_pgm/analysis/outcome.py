@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
     calibration: NDArray  # For each bin of the top probability: frames right, less frames expected.
 
     @classmethod
-    def of(cls, focus: xr.Dataset, meeting: xr.Dataset) -> "Outcome":
+    def of(cls, focus: xr.Dataset, meeting: xr.Dataset) -> Outcome:
         labels, decoded = glances(meeting["label"]), glances(focus)
         scores, roles = score(decoded, labels), focus["role"].to_pandas()
         confusion, people = scores.confusion, roles.index[roles == "person"]

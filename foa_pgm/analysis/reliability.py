@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ from ..timeline import frame_edges, frame_of, middles, values_at
 from .measures import measure
 from .scores import NOT_DECODED, Scores, side_by_side
 
-Coding: TypeAlias = xr.Dataset | pd.DataFrame
+type Coding = xr.Dataset | pd.DataFrame
 _ENOUGH_MEETINGS, _BLOCK_SECONDS, _RESAMPLES = 5, 30, 2000
 
 

@@ -23,10 +23,10 @@ class Scores:
     seconds: pd.Series
 
     @classmethod
-    def of(cls, pieces: pd.DataFrame) -> "Scores":
+    def of(cls, pieces: pd.DataFrame) -> Scores:
         return cls(pieces.groupby(["person", "label", "decoded"])["seconds"].sum())
 
-    def __add__(self, other: "Scores") -> "Scores":
+    def __add__(self, other: Scores) -> Scores:
         return Scores(self.seconds.add(other.seconds, fill_value=0))
 
     @property

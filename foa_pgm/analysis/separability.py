@@ -8,8 +8,8 @@ import xarray as xr
 from scipy.special import ndtr
 
 from ..focus import indices_of
-from ..meeting import sight_lines_of
-from ..models.cues.head import precision, regression
+from ..meeting import head_angles, sight_lines_of
+from ..models.cues.head import GAIN, precision, regression
 from ..scene import UNFOCUSED
 
 CONFUSED = 0.25  # The chance of a mix-up from which two targets are reported.
@@ -22,9 +22,7 @@ def fitted_targets(focus: xr.Dataset) -> pd.DataFrame:
     A head's offset and gain are fitted to the focus, so unchosen targets are there too.
     """
     columns = ["person", "target", "pan", "tilt", "pan_spread", "tilt_spread"]
-    if "pan" not in focus:
-        return pd.DataFrame(columns=columns)
-    poses = np.stack([focus["pan"], focus.get("tilt", focus["pan"] * np.nan)], axis=-1)
+    poses, usual_gain = head_angles(focus), GAIN if "pan" in focus else np.ones(2)
     path, lines, aimed = indices_of(focus), sight_lines_of(focus), focus["role"].values != UNFOCUSED
     rows, step = [], float(focus["end"][0] - focus["time"][0])
     for index, person in enumerate(focus["person"].values):
@@ -38,7 +36,8 @@ def fitted_targets(focus: xr.Dataset) -> pd.DataFrame:
             (a[frames, index, path[frames, index]] for a in lines),
         )
         weight, y = precision(extent, step) * ~np.isnan(pose), np.nan_to_num(pose)
-        offset, gain = regression(*((weight * term).sum(0) for term in (1, x, x * x, y, x * y)))
+        sums = ((weight * term).sum(0) for term in (1, x, x * x, y, x * y))
+        offset, gain = regression(*sums, usual_gain=usual_gain)
         miss = pd.DataFrame(pose - offset - gain * x).abs().median().to_numpy()
         measured = ~np.isnan(miss)  # Without tilt, every target is level.
         spread = np.fmax(1.48 * miss, _LEAST_SPREAD)

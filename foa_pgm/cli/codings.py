@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from ..io.manifest import Entry
 
 
-def codings(path: Path) -> dict[str, "Entry"]:
+def codings(path: Path) -> dict[str, Entry]:
     from ..io.csv_file import find_header
     from ..io.manifest import Entry, read_manifest
 
@@ -37,7 +37,7 @@ def codings(path: Path) -> dict[str, "Entry"]:
     return {path.stem: entry(path)}
 
 
-def read_pair(one: "Entry", other: "Entry", files: dict[str, Any]) -> tuple[Any, Any]:
+def read_pair(one: Entry, other: Entry, files: dict[str, Any]) -> tuple[Any, Any]:
     """Settings are for the second coding, and for the first too if it has tiers."""
     named = str(one.files.get("labels", "")).lower().endswith((".eaf", ".textgrid"))
     first = _read(one, files if named else {}, [], prefer_result=True)
@@ -45,7 +45,7 @@ def read_pair(one: "Entry", other: "Entry", files: dict[str, Any]) -> tuple[Any,
     return first, _read(other, files, people, prefer_result=False)
 
 
-def _read(entry: "Entry", files: dict[str, Any], people: list[str], prefer_result: bool) -> Any:
+def _read(entry: Entry, files: dict[str, Any], people: list[str], prefer_result: bool) -> Any:
     from ..io.folder import find_sources
     from ..io.results import read_focus
     from ..io.sources import SpanSource

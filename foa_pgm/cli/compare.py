@@ -67,7 +67,7 @@ def compare(
         _write(result, out)
 
 
-def _write(result: "Comparison", out: Path) -> None:
+def _write(result: Comparison, out: Path) -> None:
     from ..io.csv_file import table_text
     from ..io.files import staged
     from ..report.comparison import plot_comparison

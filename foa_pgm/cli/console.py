@@ -38,7 +38,7 @@ def progress_bar(title: str, total: int | None = None) -> Iterator[Callable[...,
         yield lambda note, done=None: bar.update(task, note=note, completed=done)
 
 
-def print_scores(scores: "Scores") -> None:
+def print_scores(scores: Scores) -> None:
     people = ", ".join(f"{name} {value:.1%}" for name, value in scores.accuracy_by_person.items())
     print(f"Accuracy: {scores.accuracy:.1%} of {scores.seconds.sum():.0f} labelled seconds")
     print(f"By person: {people}\n")
@@ -49,7 +49,7 @@ def print_scores(scores: "Scores") -> None:
     print(scores.confusion.rename_axis(index=None, columns=None).round(1).to_string())
 
 
-def print_reliability(result: "Reliability", meetings: int) -> None:
+def print_reliability(result: Reliability, meetings: int) -> None:
     low, high = result.kappa_interval
     interval = f" (95%: {low:.3f} to {high:.3f}, resampling {result.resampled})" * bool(low <= high)
     print(f"\nKappa over {meetings} meeting{'s' * (meetings > 1)}: {result.kappa:.3f}{interval}")
@@ -65,7 +65,7 @@ def print_reliability(result: "Reliability", meetings: int) -> None:
         print(result.icc.to_string(index=False, float_format="{:.2f}".format))
 
 
-def write_table(table: "pd.DataFrame", out: Path | None, name: str) -> None:
+def write_table(table: pd.DataFrame, out: Path | None, name: str) -> None:
     """Print it, or write it. Only an earlier table of the same kind is replaced."""
     from ..io.csv_file import find_header, table_text
     from ..io.files import write_text

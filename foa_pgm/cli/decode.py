@@ -73,9 +73,9 @@ def decode(
 
 
 def _decode(
-    entry: "Entry",
+    entry: Entry,
     files: dict[str, Any],
-    model: "Model",
+    model: Model,
     how: dict[str, Any],
     videos: list,
     code: list[Path],

@@ -123,7 +123,7 @@ def live(
 
 class _Calibration:
     def __init__(
-        self, tracker: "Tracker", targets: str | None, seconds: float, save: Path | None
+        self, tracker: Tracker, targets: str | None, seconds: float, save: Path | None
     ) -> None:
         from ..live.calibration import Routine
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MANIFESTS = (".csv", ".tsv", ".txt")
 
 
-def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
+def entries_of(paths: list[Path] | None, **files: Any) -> list[Entry]:
     """The meetings that folders and manifests name. `files` are the options that name others."""
     from ..io.manifest import Entry, read_manifest
 
@@ -48,8 +48,8 @@ def entries_of(paths: list[Path] | None, **files: Any) -> list["Entry"]:
 
 
 def open_meetings(
-    entries: list["Entry"], failed: Callable[[str, object], None], **files: Any
-) -> list[tuple["Entry", "xr.Dataset"]]:
+    entries: list[Entry], failed: Callable[[str, object], None], **files: Any
+) -> list[tuple[Entry, xr.Dataset]]:
     """The meetings that can be read. `failed` is told of the rest."""
     meetings = []
     with progress_bar("Reading", len(entries)) as show:
@@ -62,7 +62,7 @@ def open_meetings(
     return meetings
 
 
-def out_folders(entries: list["Entry"], out: Path, paths: list[Path] | None) -> list[Path]:
+def out_folders(entries: list[Entry], out: Path, paths: list[Path] | None) -> list[Path]:
     """OUT itself for a single meeting; OUT/NAME for several, or for a manifest's."""
     names = [entry.name for entry in entries]
     for name in {name for name in names if names.count(name) > 1}:
@@ -84,7 +84,7 @@ def open_focuses(
     from_labels: bool,
     plugins: list[Path] | None,
     **files: Any,
-) -> Iterator["xr.Dataset"]:
+) -> Iterator[xr.Dataset]:
     """A stored result is taken as it is, unless options ask for another. A meeting is decoded."""
     from ..focus import focus_of_labels
     from ..io.results import read_focus

@@ -129,7 +129,7 @@ def run_plugins(plugins: list[Path] | None) -> None:
         runpy.run_path(str(plugin))
 
 
-def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> "Model":
+def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> Model:
     from ..models import load_model
 
     run_plugins(plugins)

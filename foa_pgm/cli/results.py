@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def write_results(focus: "xr.Dataset", folder: Path, inputs: list[Path]) -> str:
+def write_results(focus: xr.Dataset, folder: Path, inputs: list[Path]) -> str:
     """Returns a summary. A file that the user has edited is kept, and a numbered one written."""
     from ..analysis.addressees import addressees
     from ..io.csv_file import table_text

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 
 class VideoJob(NamedTuple):
-    entry: "Entry"
+    entry: Entry
     videos: list[Path]
     folder: Path
-    settings: "Settings"
+    settings: Settings
     given: dict[str, Any]
-    model: "Model | None"
+    model: Model | None
     overlay: bool
     force: bool
 
@@ -88,13 +88,13 @@ class VideoJob(NamedTuple):
         return "\n".join(lines)
 
 
-def _videos(tracked: "Tracked") -> list:
+def _videos(tracked: Tracked) -> list:
     from ..io.media import Recording
 
     return [Recording(one.tracks.video.path, one.offset) for one in tracked.cameras.values()]
 
 
-def _overlays(tracked: "Tracked", focus: "xr.Dataset | None", folder: Path, show: Callable) -> None:
+def _overlays(tracked: Tracked, focus: xr.Dataset | None, folder: Path, show: Callable) -> None:
     from ..report.overlay import write_overlay
 
     inputs = {footage.tracks.video.path.resolve() for footage in tracked.cameras.values()}
@@ -105,7 +105,7 @@ def _overlays(tracked: "Tracked", focus: "xr.Dataset | None", folder: Path, show
         write_overlay(footage, tracked.scene.candidates, focus, path, partial(show, path.name))
 
 
-def _summary(tracked: "Tracked", folder: Path) -> list[str]:
+def _summary(tracked: Tracked, folder: Path) -> list[str]:
     seen = tracked.pose["pan"].notna().groupby(tracked.pose["person"], sort=False).mean()
     return [
         "Seen for this share of the time: " + ", ".join(f"{p} {s:.0%}" for p, s in seen.items()),

@@ -37,7 +37,7 @@ def unless_finished(
         )
         if whole and made["key"] == before and not force:
             return f"{folder}: skipped, as nothing has changed; --force runs it again"
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         pass
     summary = work()
     files = [path.name for path in folder.iterdir() if path.name[0] != "."]

@@ -31,7 +31,7 @@ def videos_of(meeting: xr.Dataset) -> list[Recording]:
     return [Recording(Path(path), offset) for path, offset in links]
 
 
-def open_media(path: Path, kind: Literal["video", "audio"]) -> "InputContainer":
+def open_media(path: Path, kind: Literal["video", "audio"]) -> InputContainer:
     import av  # Slow to import, and decoding does not need it.
 
     if not path.is_file():
@@ -52,7 +52,7 @@ def open_media(path: Path, kind: Literal["video", "audio"]) -> "InputContainer":
     return container
 
 
-def origin(container: "InputContainer") -> float:
+def origin(container: InputContainer) -> float:
     """The timestamp that a player shows as zero."""
     return (container.start_time or 0) / 1e6
 

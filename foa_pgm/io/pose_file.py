@@ -86,7 +86,9 @@ def _read_faces(source: PoseSource, scene: Scene | None) -> pd.DataFrame | None:
 
 
 def _read_table(source: PoseSource) -> pd.DataFrame:
-    pose = read_mapped(source, ["time", "pan"], ["person", *tables.POSE_VALUES])
+    header = find_header(source.path, ["time", *tables.PANS])
+    pans = [name for name in tables.PANS if name in source.columns or not header.lacks([name])]
+    pose = read_mapped(source, ["time", *(pans or ["pan"])], ["person", *tables.POSE_VALUES])
     angles = pose.columns.intersection(tables.ANGLES)
     if source.angle_unit == "radians":
         too_wide = pose[angles].abs().max(axis=1) > 2 * np.pi + 0.01

@@ -14,7 +14,7 @@ def read_posteriors(path: PathLike) -> xr.DataArray:
         posterior = xr.load_dataset(path, decode_times=False, decode_timedelta=False)[
             "pose_posterior"
         ]
-    except (OSError, TypeError, ValueError, IndexError, KeyError):
+    except OSError, TypeError, ValueError, IndexError, KeyError:
         raise InputError(
             f"{path} must be netCDF with a variable pose_posterior; foa.write_posteriors makes one"
         ) from None

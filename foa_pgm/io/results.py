@@ -41,7 +41,7 @@ def read_focus(path: PathLike) -> xr.Dataset:
     path = Path(path) / "focus.nc" if Path(path).is_dir() else Path(path)
     try:
         focus = xr.load_dataset(path, engine="scipy")
-    except (OSError, TypeError, ValueError, IndexError):
+    except OSError, TypeError, ValueError, IndexError:
         focus = xr.Dataset()
     if "target" not in focus:
         raise InputError(f"{path} is missing or is no focus file; `foa decode` writes one")

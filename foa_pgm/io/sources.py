@@ -99,7 +99,7 @@ class Sources(BaseModel):
     def of(self, kind: str) -> list[Any]:
         return list(self.pose) if kind == "pose" else [getattr(self, kind)]
 
-    def with_settings(self, settings: Mapping[str, Any]) -> "Sources":
+    def with_settings(self, settings: Mapping[str, Any]) -> Sources:
         """Settings are such as `speech.offset` and `labels.names.scr`, and win over the file's."""
         data = {kind: [one.model_dump() for one in self.of(kind)] for kind in KINDS}
         for setting, value in settings.items():

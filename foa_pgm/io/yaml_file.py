@@ -35,7 +35,7 @@ class YamlFile:
                 f"{path}, line {line}: not valid YAML ({error.problem}); "
                 "check the brackets and colons, and indent with spaces"
             ) from None
-        except (yaml.YAMLError, RecursionError):
+        except yaml.YAMLError, RecursionError:
             raise InputError(f"{path} is not valid YAML; save it as plain text") from None
         if root is None:
             raise InputError(f"{path} has only comments; fill it in")

@@ -70,7 +70,7 @@ def replay(meeting: xr.Dataset) -> Iterator[Input]:
 
     def poses(row: int, tracker: Tracker) -> None:
         for person, *values in zip(people, *(column[row].tolist() for column in columns)):
-            tracker.push_pose(now[row], person, **{"pan": None} | dict(zip(names, values)))
+            tracker.push_pose(now[row], person, **dict(zip(names, values)))
 
     def context(row: int, tracker: Tracker) -> None:
         tracker.advance(now[row])

@@ -1,6 +1,6 @@
 """The JSON lines that `foa live -` reads. docs/live.md lists them."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -8,10 +8,12 @@ from pydantic import (
     Field,
     FiniteFloat,
     ValidationError,
+    model_validator,
 )
 
 from ..errors import InputError
 from ..scene import Name, Participant, Target
+from ..tables import PANS
 from .tracker import Tracker
 
 Point = tuple[FiniteFloat, FiniteFloat, FiniteFloat]
@@ -32,13 +34,19 @@ class Message(BaseModel):
 
 class _Pose(Message):
     person: str
-    pan: float | None
+    pan: float | None = None
     tilt: float | None = None
     gaze_pan: float | None = None
     gaze_tilt: float | None = None
     confidence: float | None = None
     position: Point | None = None
     facing: FiniteFloat | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.model_fields_set.isdisjoint(PANS):
+            raise ValueError("a pose needs pan or gaze_pan")
+        return self
 
 
 class _Face(Message):

@@ -30,7 +30,8 @@ class Estimate(NamedTuple):
 
     Attributes:
         probability: (person, candidate), in the order of the `scene`, which is as it was then.
-        pose: (person, pan and tilt); NaN for someone who was not seen, and whose focus is a guess.
+        pose: (person, pan and tilt) of the head, or else of the gaze. NaN for someone who was not
+            seen, and whose focus is a guess.
         present: (candidate,).
     """
 
@@ -95,7 +96,7 @@ class Tracker:
         self,
         time: float,
         person: str,
-        pan: float | None,
+        pan: float | None = None,
         tilt: float | None = None,
         *,
         gaze_pan: float | None = None,
@@ -117,10 +118,10 @@ class Tracker:
         moves = position is not None or facing is not None
         done = self.move(time, person, position, facing) if moves else self.advance(time)
         self._poses[person].push(time, angles, confidence)
-        if angles[0] is not None:
+        if (seen := angles[2] if angles[0] is None else angles[0]) is not None:
             if person not in self._checks:
                 self._checks[person] = UnitCheck(person)
-            self._checks[person].see(time, angles[0])
+            self._checks[person].see(time, seen)
             if not self.scene.participants[person].present:
                 self._stays[person] = True
         return done
@@ -272,7 +273,8 @@ class Tracker:
         if self._lines is None:
             self._lines = np.array(sight_lines(scene, seats_of(scene)))
         age = middle - (self._slide if self._slide < middle else self._slide_before)
-        seen = np.where(poses[:, 4:] < DOUBTED, np.nan, poses[:, :2])
+        head, gaze, confidence = np.split(poses, [2, 4], axis=1)
+        seen = np.where(confidence < DOUBTED, np.nan, np.where(np.isnan(head[:, :1]), gaze, head))
         tag = (round(start, 6), round(start + step, 6), scene, seen, present) if real else None
         tag, probability = self._window.push(
             tag, start + step, poses, speaking, age, present, self._lines

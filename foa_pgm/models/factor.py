@@ -10,10 +10,11 @@ import xarray as xr
 from jax import Array
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, model_validator
 
+from ..meeting import has_angles
 from .parameters import Learned, PerMeeting
 from .room import FALLBACK_ROLE, Room, group_sizes
 
-REGISTRY: dict[str, type["Factor"]] = {}
+REGISTRY: dict[str, type[Factor]] = {}
 
 
 class Factor(BaseModel):
@@ -61,7 +62,7 @@ class Factor(BaseModel):
         """A copy that looks no further ahead than this, if it can."""
         return self
 
-    def for_group(self, people: int) -> Sequence["Factor"]:
+    def for_group(self, people: int) -> Sequence[Factor]:
         """The factors that do this one's job for so many people."""
         return [self]
 
@@ -188,6 +189,13 @@ class Observation(Factor):
     density: ClassVar[bool] = True
 
     interval: PositiveFloat = 0.2
+
+
+class HeadObservation(Observation):
+    """Evidence from `head_angles`, for which gaze will do where a tracker gives no head pose."""
+
+    def applies_to(self, meeting: xr.Dataset) -> bool:
+        return has_angles(meeting) and all(n in meeting for n in self.observes if n != "pan")
 
 
 class Unary(Factor):

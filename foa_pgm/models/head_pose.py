@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pydantic import NonNegativeFloat
 
 from ..geometry import wrap
-from ..meeting import sight_lines_of
+from ..meeting import angles_named, head_angles, sight_lines_of
 from ..scene import UNFOCUSED
-from .factor import Observation
+from .factor import HeadObservation
 from .parameters import Learned, PerMeeting
 from .room import Room
 
@@ -29,7 +29,7 @@ class Seen(NamedTuple):
     extent: NDArray  # (K, C, 2)
 
 
-class HeadPose(Observation):
+class HeadPose(HeadObservation):
     """The head turns a `share` of the way to its target. Unfocused, it may point anywhere.
 
     Pan and tilt are normal around that pose, so pan alone works too. A target's own extent
@@ -45,7 +45,6 @@ class HeadPose(Observation):
     observes: ClassVar = ("pan",)
     optional: ClassVar = ("tilt",)
     history: ClassVar = 0
-    angles: ClassVar[tuple[str, str]] = ("pan", "tilt")
 
     share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
     spread: Annotated[dict[str, tuple[float, float]], Learned(0.5, "positive", above=1.0)] = {
@@ -61,15 +60,12 @@ class HeadPose(Observation):
         }
 
     def features(self, meeting: xr.Dataset) -> Seen:
-        # Plain arrays, since a live tracker calls this for every frame.
-        variables = meeting.variables
-        values = np.full((3, *variables[self.angles[0]].shape), np.nan)
-        for row, name in zip(values, (*self.angles, "confidence")):
-            if name in variables:
-                row[:] = variables[name].values
-        pose = values[:2].transpose(1, 2, 0)
-        weight = np.isfinite(pose) * np.fmin(values[2], 1)[..., None]
+        pose = self._angles(meeting)
+        weight = np.isfinite(pose) * np.fmin(angles_named(meeting, ["confidence"]), 1)
         return Seen(np.where(weight > 0, pose, 0), weight, *sight_lines_of(meeting))
+
+    def _angles(self, meeting: xr.Dataset) -> NDArray:
+        return head_angles(meeting, self.share)
 
     def normal(self, direction: NDArray, extent: NDArray, room: Room) -> tuple[Array, Array]:
         """The mean and standard deviation (K, C, 2) of the head's pose for each target."""

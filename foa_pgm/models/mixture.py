@@ -12,7 +12,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
 from scipy.special import log_softmax
 
 from ..clusters import k_means, nearest, partners
-from .factor import Observation
+from ..meeting import head_angles
+from .factor import HeadObservation
 from .room import Room
 
 # Not -inf, so that a label on the table can still be clamped or trained on.
@@ -20,7 +21,7 @@ RULED_OUT = math.log(1e-6)
 _SMALLEST_SPREAD = 1.0  # Degrees.
 
 
-class _PanPosterior(Observation):
+class _PanPosterior(HeadObservation):
     """P(focus | pan), from class-conditionals that are found in the meeting at hand."""
 
     density: ClassVar = False
@@ -56,7 +57,7 @@ class PanMixture(_PanPosterior):
     separation: NonNegativeFloat = 10.0
 
     def log_joint(self, meeting: xr.Dataset, person: int, targets: NDArray) -> NDArray:
-        pan = meeting["pan"].values[:, person]
+        pan = head_angles(meeting)[:, person, 0]
         if np.isnan(pan).all():
             return np.zeros((len(pan), len(targets)))
         weight, mean, spread = self.components(pan[~np.isnan(pan)], len(targets))
@@ -83,7 +84,7 @@ class PanHistogram(_PanPosterior):
     width: PositiveFloat = 5.0
 
     def log_joint(self, meeting: xr.Dataset, person: int, targets: NDArray) -> NDArray:
-        pan = meeting["pan"].values[:, person]
+        pan = head_angles(meeting)[:, person, 0]
         label = meeting["label"].values[:, person, None] == meeting["candidate"].values[targets]
         _, bins = np.unique(np.floor(pan / self.width), return_inverse=True)
         counts = np.zeros((bins.max() + 1, len(targets)))

@@ -84,21 +84,21 @@ class Model:
             lines.append(f"Fitted on {len(self.training.meetings)} meetings; {self.training}")
         return "\n".join(lines)
 
-    def without(self, *keys: str) -> "Model":
+    def without(self, *keys: str) -> Model:
         """The same model with some factors left out."""
         dropped = [self[key].key for key in keys]
         return self._with([f for f in self.factors if f.key not in dropped], self.training)
 
-    def replace(self, key: str, **values: Any) -> "Model":
+    def replace(self, key: str, **values: Any) -> Model:
         """The same model with other parameters or settings in one factor."""
         new = self[key].replace(**values)
         return self._with([new if f.key == key else f for f in self.factors], self.training)
 
-    def untrained(self) -> "Model":
+    def untrained(self) -> Model:
         """The same factors and settings, without anything that a fit has learned."""
         return self._with([f.untrained() for f in self.factors], None) if self.training else self
 
-    def for_group(self, people: int) -> "Model":
+    def for_group(self, people: int) -> Model:
         """The model that runs for so many people. Its own factors win over any that stand in."""
         own = {factor.key: factor for factor in self.factors}
         chosen = {
@@ -126,7 +126,7 @@ class Model:
         method: Method = "auto",
         submit: Submit = here,
         progress: Progress | None = None,
-    ) -> "Model":
+    ) -> Model:
         """A new model, learned by EM from this one's values and whatever labels there are.
 
         Args:
@@ -238,7 +238,7 @@ class Model:
         adapted = [self.adapt(meeting) for meeting in meetings]
         try:
             answers = inference.decode_many([one.graph for one in adapted])
-        except (inference.ImpossibleError, inference.NotFiniteError, inference.TooLargeError):
+        except inference.ImpossibleError, inference.NotFiniteError, inference.TooLargeError:
             return [one.decode() for one in adapted]  # Each fits by itself, or names its fault.
         return [one.focus(*answer) for one, answer in zip(adapted, answers)]
 
@@ -280,7 +280,7 @@ class Model:
         gain = Adapted(whole, first.deviations, {}).log_likelihood() - first.log_likelihood()
         return gain, (frames.sizes["time"] - half) * self.step * frames.sizes["person"]
 
-    def _with(self, factors: Sequence[Factor], training: Training | None) -> "Model":
+    def _with(self, factors: Sequence[Factor], training: Training | None) -> Model:
         return Model(*factors, step=self.step, normalise=self.normalise, training=training)
 
     def _term(self, frames: xr.Dataset, free: set[str], clamp: bool, method: Method) -> Term:

@@ -30,7 +30,7 @@ class Examples(NamedTuple):
     label: NDArray  # (N,)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Examples"]) -> "Examples":
+    def pooled(cls, parts: Sequence[Examples]) -> Examples:
         widest = max(part.allowed.shape[1] for part in parts)
 
         def widened(array: NDArray) -> NDArray:
@@ -69,8 +69,8 @@ class Network(BaseModel):
         hidden: int,
         steps: int,
         decay: float,
-        start: "Network | None" = None,
-    ) -> "Network":
+        start: Network | None = None,
+    ) -> Network:
         """Minimise the cross-entropy. Weights decay towards those of `start`, or else to zero."""
         import optax  # Slow to import, and decoding does not need it.
 

@@ -55,7 +55,7 @@ def from_pgmpy(factor: Any, name: str = "") -> Factor:
     states = {str(v): tuple(map(str, factor.state_names[v])) for v in factor.variables}
     people = sum(variable.startswith(_OF) for variable in states)
     kind = TransitionTable if _PREVIOUS in states else JointTable if people > 1 else UnaryTable
-    return kind(name=name, states=states, values=np.asarray(factor.values).ravel().tolist())
+    return kind(name=name, states=states, values=tuple(np.ravel(factor.values).tolist()))
 
 
 class _Table(Factor):

@@ -17,7 +17,7 @@ from ..errors import InputError, require
 from ..geometry import wrap
 from ..scene import UNFOCUSED
 from .adapted import Adapted
-from .factor import Observation
+from .factor import HeadObservation
 from .head_pose import UNIFORM
 from .room import FALLBACK_ROLE, Room
 from .streams import Streams
@@ -66,7 +66,7 @@ def to_pomegranate(adapted: Adapted) -> Dense:
     return Dense(dense, emissions, list(itertools.product(*adapted.targets.values())))
 
 
-class PomegranatePose(Observation):
+class PomegranatePose(HeadObservation):
     """Any pomegranate distribution over a pose's miss: the pose less `share` of the direction.
 
     Fitting refits copies of the distributions on the labelled frames.

@@ -9,6 +9,7 @@ from jax import Array
 from jax.scipy.special import ndtr
 from pydantic import PositiveFloat
 
+from ..meeting import has_angles, head_angles
 from ..posteriors import BINS, PAN_BINS, TILT_BINS, with_posterior
 from ..scene import UNFOCUSED
 from .head_pose import HeadPose
@@ -40,10 +41,14 @@ class PosePosterior(HeadPose):
     point_spread: tuple[PositiveFloat, PositiveFloat] = (10.0, 10.0)
 
     def applies_to(self, meeting: xr.Dataset) -> bool:
-        return "pose_posterior" in meeting or "pan" in meeting
+        return "pose_posterior" in meeting or has_angles(meeting)
 
     def features(self, meeting: xr.Dataset) -> Any:
         if "pose_posterior" not in meeting:
+            if "pan" not in meeting:
+                pan, tilt = np.moveaxis(head_angles(meeting, self.share), -1, 0)
+                dims = "time", "person"
+                meeting = meeting.assign(pan=(dims, pan), tilt=(dims, tilt))
             meeting = with_posterior(meeting, self.point_spread)
         given = meeting["pose_posterior"].transpose("time", "person", *BINS, missing_dims="ignore")
         posterior = given.values

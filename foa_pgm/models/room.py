@@ -40,7 +40,7 @@ class Room:
     step: float = field(metadata={"static": True})
 
     @classmethod
-    def of(cls, meeting: xr.Dataset, step: float) -> "Room":
+    def of(cls, meeting: xr.Dataset, step: float) -> Room:
         allowed = meeting["allowed"].values
         slots = np.argsort(~allowed, axis=1, kind="stable")[:, : allowed.sum(1).max()]
         own = meeting.indexes["candidate"].get_indexer(meeting["person"].values)

@@ -14,7 +14,7 @@ from pydantic import Field
 
 from ..clusters import partners
 from ..errors import InputError
-from .factor import Observation, Unary
+from .factor import HeadObservation, Observation, Unary
 from .mixture import RULED_OUT, PanMixture
 from .network import Examples, Network
 from .parameters import Learned, Real
@@ -109,7 +109,7 @@ class SpeakerHistory(Observation):
         return examples
 
 
-class WeightedSum(SpeakerHistory):
+class WeightedSum(SpeakerHistory, HeadObservation):
     """(1 - weight) P(focus | pan) + weight P(focus | speech) (7.2; with a history, 7.3.2)."""
 
     observes: ClassVar = ("pan", "speaking")

@@ -7,7 +7,9 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from ..focus import indices_of
-from ..meeting import DOUBTED, edges_of, possible_targets, sight_lines_of
+from ..meeting import DOUBTED, edges_of, head_angles, possible_targets, sight_lines_of
+
+USUAL_SHARE = (0.6, 0.4)  # Of a look's pan and tilt, that the head makes.
 
 
 class Streams(NamedTuple):
@@ -26,11 +28,11 @@ class Streams(NamedTuple):
     label: NDArray  # (T, K): a candidate, or -1
 
     @classmethod
-    def of(cls, frames: xr.Dataset, labels: str = "label") -> "Streams":
+    def of(cls, frames: xr.Dataset, labels: str = "label") -> Streams:
         """From a meeting at the model's step. `labels` names the variable to take labels from."""
         candidates, allowed = frames.indexes["candidate"], possible_targets(frames)
         missing = np.full(allowed.shape[:2], np.nan)
-        pose = np.stack([frames.get(angle, missing) for angle in ("pan", "tilt")], axis=-1)
+        pose = head_angles(frames, USUAL_SHARE)
         doubted = np.asarray(frames.get("confidence", missing)) < DOUBTED
         seen = np.isfinite(pose) & ~doubted[..., None]
         lines = [
@@ -62,7 +64,7 @@ class Streams(NamedTuple):
         shape = (len(self.pose), len(self.roles))
         return np.zeros(shape, np.float32) if self.speaking is None else self.speaking
 
-    def windows(self, values: NDArray, weights: NDArray | None = None) -> "Windows":
+    def windows(self, values: NDArray, weights: NDArray | None = None) -> Windows:
         return Windows(values, weights, self.step)
 
 

@@ -64,6 +64,7 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
         coded=focus.attrs.get("method") == LABELS,
         about=json.loads(focus.attrs.get("about", "{}")),
         keys=list(zip(candidates, hex_colours(candidates))),
+        measured="gaze" if "gaze_pan" in focus and "pan" not in focus else "head",
         speech="speaking" in focus,
         slides="since_slide" in focus,
         said=bool(data["said"]),

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _LABEL = {"ha": "center", "fontsize": 11, "weight": "bold"}
 
 
-def plot_people(scene: Scene, cameras: dict[str, "Footage"]) -> Figure:
+def plot_people(scene: Scene, cameras: dict[str, Footage]) -> Figure:
     colours = dict(zip(scene.candidates, map(tuple, candidate_colours(scene.candidates))))
     columns = int(np.ceil(np.sqrt(len(cameras))))
     rows = -(-len(cameras) // columns)
@@ -31,7 +31,7 @@ def plot_people(scene: Scene, cameras: dict[str, "Footage"]) -> Figure:
     return figure
 
 
-def _frame(axes: Axes, footage: "Footage", colours: dict) -> None:
+def _frame(axes: Axes, footage: Footage, colours: dict) -> None:
     tracks = footage.tracks
     seen = {name: tracks.sightings[["time", "box"]][s.rows] for name, s in footage.seats.items()}
     times = np.array(list(tracks.pictures))
@@ -49,7 +49,7 @@ def _frame(axes: Axes, footage: "Footage", colours: dict) -> None:
     axes.set_axis_off()
 
 
-def _plan(axes: Axes, scene: Scene, cameras: dict[str, "Footage"], colours: dict) -> None:
+def _plan(axes: Axes, scene: Scene, cameras: dict[str, Footage], colours: dict) -> None:
     for name, target in scene.targets.items():
         if target.position:
             (x, y, _), (width, depth, _) = target.position, np.maximum(target.size, 0.05)

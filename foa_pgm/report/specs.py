@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..analysis.separability import fitted_targets
 from ..focus import LABELS, indices_of
-from ..meeting import edges_of, in_room, observed, slide_times
+from ..meeting import edges_of, head_angles, in_room, observed, slide_times
 from .colours import hex_colours
 from .plotly_base import INK, Spec, named_axis, plain, spec
 
@@ -119,8 +119,7 @@ def matrix(measures: pd.DataFrame, focus: xr.Dataset) -> Spec:
 def poses(focus: xr.Dataset, person: str, fitted: pd.DataFrame | None = None) -> Spec:
     """Where one head pointed, as seen from behind it, with an ellipse for each fitted target."""
     fitted = fitted_targets(focus) if fitted is None else fitted
-    pan = focus["pan"].sel(person=person).values
-    tilt = focus["tilt"].sel(person=person).values if "tilt" in focus else pan * np.nan
+    pan, tilt = head_angles(focus.sel(person=[person]))[:, 0].T
     tilt = np.zeros_like(pan) if np.isnan(tilt).all() else tilt
     points = np.column_stack([pan, tilt])[~np.isnan(pan + tilt)]
     limits = np.quantile(points, [0.002, 0.998], axis=0).T if len(points) else np.zeros((2, 2))

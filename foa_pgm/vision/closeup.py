@@ -22,7 +22,7 @@ class Closeups(NamedTuple):
     score: NDArray  # (N,); 0 where no face is found
 
 
-def look_closer(detector: "Detector", image: NDArray, lens: Lens, boxes: NDArray) -> Closeups:
+def look_closer(detector: Detector, image: NDArray, lens: Lens, boxes: NDArray) -> Closeups:
     """Every face is seen at one size, whatever its own, and far fewer pixels are searched."""
     maps = lens.view_maps(boxes)
     views = [lens.view(image, view_map) for view_map in maps]
@@ -50,7 +50,7 @@ def around(image: NDArray, box: NDArray, side: int, face: float) -> NDArray:
     )
 
 
-def cropped(views: list[NDArray], faces: "Faces") -> NDArray:
+def cropped(views: list[NDArray], faces: Faces) -> NDArray:
     crops = np.zeros(len(views), CROP)
     crops["image"] = [around(*face, _SIDE, _CROPPED_FACE) for face in zip(views, faces.box)]
     crops["landmarks"] = faces.landmarks

@@ -21,7 +21,7 @@ class Mirror(NamedTuple):
     hanging: bool
 
     @classmethod
-    def of(cls, camera: Camera, width: int, height: int) -> "Mirror":
+    def of(cls, camera: Camera, width: int, height: int) -> Mirror:
         x, y = centre = camera.centre or ((width - 1) / 2, (height - 1) / 2)
         horizon = camera.horizon or min(width, height) / 2
         if not (0 < x < width and 0 < y < height and 20 <= horizon <= max(width, height)):

@@ -24,7 +24,7 @@ class Viewpoint:
     mirrored: bool
 
     @classmethod
-    def of(cls, camera: Camera, lens: Lens, scene: Scene | None = None) -> "Viewpoint":
+    def of(cls, camera: Camera, lens: Lens, scene: Scene | None = None) -> Viewpoint:
         return cls(lens, Mount.of(camera, scene), camera.mirrored)
 
     def places(self, boxes: NDArray) -> NDArray:

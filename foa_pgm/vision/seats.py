@@ -15,6 +15,7 @@ _SIZE_WEIGHT = 5  # A face 20% larger is about as far away as one a height to th
 ALIVE_CHANGE = 0.01
 _LEAST_SIZE = 0.22  # Of the largest face. Noise and shadows make tiny printed faces seem alive.
 _PLAINLY_A_FACE, _AS_PLAIN = (0.93, 0.985), 0.012  # Scores; see _plain_faces.
+_SCENERY = np.array([0.5, 0.2])  # Of the usual face's height, and of its liveliness.
 _LEAST_SHARE, _ENOUGH_SECONDS = 0.2, 90
 
 
@@ -36,13 +37,13 @@ class Seating(NamedTuple):
 def find_seats(sightings: NDArray, lens: Lens, rate: float, hands: bool = False) -> Seating:
     """`hands` says that the sightings may include hands, and other things of the colour of skin."""
     spots = _spots(sightings, lens)
-    alive = [_is_alive(sightings[spot.rows]) for spot in spots]
+    alive = [_liveliness(sightings[spot.rows]) > ALIVE_CHANGE for spot in spots]
     places = _merged([spot for spot, lives in zip(spots, alive) if lives], sightings, lens)
     longest = max((len(place.rows) for place in places), default=0)
     needed = max(3, min(_LEAST_SHARE * longest, _ENOUGH_SECONDS * rate))
     seats = sorted((p for p in places if len(p.rows) >= needed), key=lambda seat: seat.box[0])
     if hands:
-        seats = _uppermost(_plain_faces(seats, sightings), lens)
+        seats = _uppermost(_not_scenery(_plain_faces(seats, sightings), sightings), lens)
     smallest = _LEAST_SIZE * max((seat.box[2] for seat in seats), default=0)
     return Seating(
         [seat for seat in seats if seat.box[2] >= smallest],
@@ -81,10 +82,10 @@ def _stays(sightings: NDArray, lens: Lens) -> list[NDArray]:
     return stays
 
 
-def _is_alive(sightings: NDArray) -> bool:
+def _liveliness(sightings: NDArray) -> float:
     """A printed face looks the same from one second to the next."""
     changes = sightings["change"][~np.isnan(sightings["change"])]
-    return not len(changes) or bool(np.quantile(changes, 0.8) > ALIVE_CHANGE)
+    return float(np.quantile(changes, 0.8)) if len(changes) else 1.0
 
 
 def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:
@@ -110,6 +111,13 @@ def _plain_faces(seats: list[Seat], sightings: NDArray) -> list[Seat]:
     best = [np.quantile(sightings["score"][seat.rows], 0.9) for seat in seats]
     needed = np.clip(max(best, default=0) - _AS_PLAIN, *_PLAINLY_A_FACE)
     return [seat for seat, score in zip(seats, best) if score > needed]
+
+
+def _not_scenery(seats: list[Seat], sightings: NDArray) -> list[Seat]:
+    """Noise makes a small patch of skin colour flicker, but far less than the faces here change."""
+    traits = np.array([(seat.box[2], _liveliness(sightings[seat.rows])) for seat in seats])
+    limits = _SCENERY * np.median(traits, axis=0) if seats else 0
+    return [seat for seat, own in zip(seats, traits) if not (own < limits).all()]
 
 
 def _uppermost(seats: list[Seat], lens: Lens) -> list[Seat]:

@@ -27,12 +27,12 @@ class SkinColour(NamedTuple):
     covariance: NDArray
 
     @classmethod
-    def of(cls, pixels: NDArray) -> "SkinColour":
+    def of(cls, pixels: NDArray) -> SkinColour:
         """Eqs. 3.1 to 3.3."""
         colours = chromatic(pixels)
         return cls(colours.mean(0), np.cov(colours.T) + _FLOOR)
 
-    def towards(self, other: "SkinColour", share: float) -> "SkinColour":
+    def towards(self, other: SkinColour, share: float) -> SkinColour:
         """The moments of a mixture of the two."""
         gap = other.mean - self.mean
         spread = (1 - share) * (self.covariance + share * np.outer(gap, gap))

@@ -45,7 +45,7 @@ def load(path: Path, shapes_of: Callable[[str], Shapes]) -> tuple[str, list[NDAr
             arrays = [file[f"arr_{i}"].astype(np.float32) for i in range(len(shapes))]
         if any(a.shape != shape or not np.isfinite(a).all() for a, shape in zip(arrays, shapes)):
             raise ValueError
-    except (OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile):
+    except OSError, KeyError, TypeError, ValueError, zipfile.BadZipFile:
         raise InputError(
             f"{path} is damaged, or holds something else; `foa train` and `foa adapt` write "
             "files for --estimator"

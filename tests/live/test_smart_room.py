@@ -7,6 +7,7 @@ import pytest
 def test_commands_reach_their_device_and_side_talk_none(monkeypatch):
     if not shutil.which("espeak-ng"):
         pytest.skip("needs espeak-ng")
+    pytest.importorskip("pocketsphinx", reason="needs the smart-room extra")
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples" / "smart_room")
     import script
     from smart_room import SCENE, SmartRoom

@@ -1,7 +1,7 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
-from pgmpy.factors.discrete import DiscreteFactor, TabularCPD
-from pgmpy.inference import BeliefPropagation
 
 import foa_pgm as foa
 
@@ -16,11 +16,18 @@ def window(meeting):
 
 
 @pytest.fixture
+def discrete(pgmpy):
+    return import_module("pgmpy.factors.discrete")
+
+
+@pytest.fixture
 def pomegranate():
     return pytest.importorskip("pomegranate.distributions", reason="needs the pomegranate extra")
 
 
-def test_an_unrolled_window_gives_the_same_answers_in_pgmpy(truth, window):
+def test_an_unrolled_window_gives_the_same_answers_in_pgmpy(truth, window, pgmpy):
+    from pgmpy.inference import BeliefPropagation
+
     adapted = truth.replace("HeadPose", interval=3).adapt(window.isel(time=slice(10)), iterations=0)
     graph = foa.to_pgmpy(adapted)
     assert graph.check_model()
@@ -30,10 +37,12 @@ def test_an_unrolled_window_gives_the_same_answers_in_pgmpy(truth, window):
     assert np.allclose(answer.values / answer.values.sum(), ours, atol=1e-5)
 
 
-def test_a_cpd_over_roles_with_an_input(meeting, tmp_path):
+def test_a_cpd_over_roles_with_an_input(meeting, tmp_path, discrete):
     values = [[0.1, 0.3], [0.2, 0.1], [0.4, 0.2], [0.3, 0.4]]
     states = {"focus": ROLES, "phase": ["talk", "break"]}
-    factor = foa.from_pgmpy(TabularCPD("focus", 4, values, ["phase"], [2], state_names=states))
+    factor = foa.from_pgmpy(
+        discrete.TabularCPD("focus", 4, values, ["phase"], [2], state_names=states)
+    )
     foa.save_model(foa.Model(factor), tmp_path / "model.yaml")
     phased = meeting.assign(phase=("time", np.where(meeting.time < 50, "talk", "break")))
     probability = foa.load_model(tmp_path / "model.yaml").decode(phased).probability[:, 0]
@@ -43,12 +52,14 @@ def test_a_cpd_over_roles_with_an_input(meeting, tmp_path):
         foa.Model(factor).decode(meeting)
 
 
-def test_a_transition_table_that_follows_the_speaker(meeting):
+def test_a_transition_table_that_follows_the_speaker(meeting, discrete):
     targets, speakers = list(meeting.candidate.values), ["P1", "P2", "P3", "none"]
     values = np.ones((6, 6, 4))
     values[:, :, 1] = np.eye(6)[targets.index("screen")]
     states = {"previous": targets, "focus": targets, "speaker": speakers}
-    factor = foa.from_pgmpy(DiscreteFactor(list(states), values.shape, values, state_names=states))
+    factor = foa.from_pgmpy(
+        discrete.DiscreteFactor(list(states), values.shape, values, state_names=states)
+    )
     screen = foa.Model(factor).decode(meeting).probability.sel(person="P1", candidate="screen")
     speaking = foa.resample(meeting, 0.2).speaking
     alone = (speaking.sel(candidate="P2") == 1) & (speaking.sum("candidate") == 1)
@@ -56,15 +67,17 @@ def test_a_transition_table_that_follows_the_speaker(meeting):
     assert np.allclose(screen[speaking.sum("candidate") == 0], 0.2)
 
 
-def test_a_table_over_two_named_people(window):
+def test_a_table_over_two_named_people(window, discrete):
     states = {"focus:P3": ROLES, "focus:P1": ["P3", *ROLES]}
     values = np.zeros((4, 5))
     values[ROLES.index("screen"), 0] = 1
-    factor = foa.from_pgmpy(DiscreteFactor(list(states), (4, 5), values, state_names=states))
+    factor = foa.from_pgmpy(
+        discrete.DiscreteFactor(list(states), (4, 5), values, state_names=states)
+    )
     focus = foa.Model(factor).decode(window)
     assert (focus.target.sel(person=["P1", "P3"]) == np.array(["P3", "screen"])).all()
     with pytest.raises(foa.InputError, match="no state for 'table'"):
-        partial = DiscreteFactor(["focus"], [3], [1] * 3, {"focus": ROLES[:1] + ROLES[2:]})
+        partial = discrete.DiscreteFactor(["focus"], [3], [1] * 3, {"focus": ROLES[:1] + ROLES[2:]})
         foa.Model(foa.from_pgmpy(partial)).decode(window)
 
 

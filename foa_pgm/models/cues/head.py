@@ -29,9 +29,11 @@ def precision(extent: Any, seconds: float) -> Any:
     return seconds / _INDEPENDENT_EVERY / (_RESIDUAL_SPREAD**2 + (extent / 2) ** 2)
 
 
-def regression(n: Any, x: Any, xx: Any, y: Any, xy: Any) -> tuple[Any, Any]:
+def regression(
+    n: Any, x: Any, xx: Any, y: Any, xy: Any, *, usual_gain: Any = GAIN
+) -> tuple[Any, Any]:
     """The offset and gain, with normal priors, from weighted sums of direction x and pose y."""
-    n, xx, xy = n + _OFFSET_PRIOR**-2, xx + _GAIN_PRIOR**-2, xy + GAIN / _GAIN_PRIOR**2
+    n, xx, xy = n + _OFFSET_PRIOR**-2, xx + _GAIN_PRIOR**-2, xy + usual_gain / _GAIN_PRIOR**2
     gain = ((n * xy - x * y) / (n * xx - x * x)).clip(0.15, 1.1)
     return (y - gain * x) / n, gain
 

@@ -4,6 +4,8 @@ A corpus has few people and often one room. Keeping its labels and speech, but d
 seats and missing streams, teaches the network what stays true for other people and places.
 """
 
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 from numpy.random import Generator
@@ -11,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.signal import lfilter
 
 from ...geometry import sight_lines
-from ...layouts import Layout
+from ...layouts import Layout, Shape
 from ...scene import UNFOCUSED, Scene
 from ..streams import Streams, possible_labels
 from .head import away
@@ -59,7 +61,7 @@ def rehearse(source: Streams, random: Generator) -> Streams:
 def _excerpt(streams: Streams, seconds: float, random: Generator) -> Streams:
     """A stretch around a labelled frame, with everyone staying where they start."""
     length, middle = round(seconds / streams.step), random.choice(np.nonzero(streams.label >= 0)[0])
-    start = max(0, min(middle - length // 2, len(streams.pose) - length))
+    start = max(0, min(int(middle) - length // 2, len(streams.pose) - length))
     timed = ("allowed", "pose", "seen", "speaking", "slides", "label")
     cut = {
         name: values[start : start + length]
@@ -137,7 +139,7 @@ def _some_glances(label: NDArray, share: float, random: Generator) -> NDArray:
 
 
 def _random_scene(people: int, roles: list[str], random: Generator) -> Scene:
-    shape = random.choice(["round_table", "two_rows", "row"], p=[0.5, 0.3, 0.2])
+    shape = get_args(Shape)[random.choice(3, p=[0.5, 0.3, 0.2])]
     seats = people + int(random.integers(3))
     layout = Layout(shape=shape, people=seats, across=random.uniform(1.3, 2.4))
     participants, furniture = layout.expand()

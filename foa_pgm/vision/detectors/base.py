@@ -33,7 +33,7 @@ class Detector(ABC):
     """
 
     key: bytes
-    hinter: "Hinter | None" = None
+    hinter: Hinter | None = None
     finds_hands = False
     advice = ""
 

@@ -40,7 +40,7 @@ class SkinDetector(Detector):
         self.restart()
 
     @classmethod
-    def load(cls, path: Path) -> "SkinDetector":
+    def load(cls, path: Path) -> SkinDetector:
         shapes = {"skin": [(2,), (2, 2), *with_biases(CHECK_SHAPES)]}
         mean, root, *arrays = stored.load(path, shapes.__getitem__)[1]
         return cls(SkinColour(mean, root @ root.T), paired(arrays))

@@ -26,7 +26,7 @@ FEATURES = _GRID[..., 0].size * (len(_GABORS) + 2)
 
 def filtered(view: NDArray, skin: SkinColour) -> NDArray:
     """(rows, columns, channels): a Gaussian filter, skin, and each Gabor filter's share."""
-    grey = cv2.cvtColor(view, cv2.COLOR_BGR2GRAY)
+    grey: NDArray = cv2.cvtColor(view, cv2.COLOR_BGR2GRAY)
     middle = slice((VIEW - FACE) // 2, (VIEW + FACE) // 2)
     ranks = np.bincount(grey[middle, middle].ravel(), minlength=256).cumsum() / FACE**2
     level = ranks.astype(np.float32)[grey]

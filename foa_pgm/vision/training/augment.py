@@ -23,7 +23,7 @@ class Portrait(NamedTuple):
     angles: NDArray
 
     @classmethod
-    def of(cls, image: NDArray, box: NDArray, angles: NDArray) -> "Portrait":
+    def of(cls, image: NDArray, box: NDArray, angles: NDArray) -> Portrait:
         side = round(2.6 * box[2])
         square = cv2.getRectSubPix(image, (side, side), (float(box[0]), float(box[1])))
         square = cv2.resize(square, (round(2.6 * _KEPT),) * 2, interpolation=cv2.INTER_AREA)

@@ -26,7 +26,7 @@ class Examples(NamedTuple):
         strength: float,
         detector: Detector,
         seed: int = 0,
-    ) -> "Examples":
+    ) -> Examples:
         """Each copy comes with its mirror image (Stiefelhagen, 4.6.1)."""
         parts, random = [], np.random.default_rng(seed)
         for views, faces, angles in sightings(portraits, copies, strength, detector, random):
@@ -38,7 +38,7 @@ class Examples(NamedTuple):
         return cls.pooled(parts)
 
     @classmethod
-    def pooled(cls, parts: Sequence["Examples"]) -> "Examples":
+    def pooled(cls, parts: Sequence[Examples]) -> Examples:
         grey, hints, angles = zip(*parts)
         joined = None if hints[0] is None else np.concatenate(hints)
         return cls(np.concatenate(grey), joined, np.concatenate(angles))
