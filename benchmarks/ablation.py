@@ -5,7 +5,7 @@ from typing import get_args
 import ami
 
 import foa_pgm as foa
-from foa_pgm.models.cues.describe import Cue
+from foa_pgm.models.factors.cues.describe import Cue
 
 COLUMNS = ["accuracy", "per_frame", "calibration_error", "glances", "gain", "gain_low", "gain_high"]
 

@@ -15,10 +15,10 @@ import xarray as xr
 from selenium import webdriver
 
 import foa_pgm as foa
+from foa_pgm.data.tables import check_pose
 from foa_pgm.io.pose_file import read_poses
 from foa_pgm.io.sources import PoseSource
-from foa_pgm.simulator import Simulation
-from foa_pgm.tables import check_pose
+from foa_pgm.models.simulation import Simulation
 
 SCENE = foa.Scene(layout={"shape": "round_table", "people": 4})
 RATE = 25

@@ -10,8 +10,8 @@ import pandas as pd
 import xarray as xr
 
 import foa_pgm as foa
-from foa_pgm.geometry import sight_lines
-from foa_pgm.meeting import seats_of
+from foa_pgm.data.meeting import seats_of
+from foa_pgm.scene.geometry import sight_lines
 
 PUPILS, RATE = 30, 5
 

@@ -12,8 +12,8 @@ import pandas as pd
 import xarray as xr
 
 import foa_pgm as foa
+from foa_pgm.data.meeting import scene_of
 from foa_pgm.live.feeds import replay
-from foa_pgm.meeting import scene_of
 
 RUNS = [("live", 1, True), ("live", 0, True), ("iohmm", 1, True), ("iohmm", 1, False)]
 

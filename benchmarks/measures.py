@@ -13,7 +13,7 @@ import xarray as xr
 
 import foa_pgm as foa
 from foa_pgm.analysis.draws import Persistence
-from foa_pgm.meeting import observed
+from foa_pgm.data.meeting import observed
 
 GRID = list(itertools.starmap(Persistence, itertools.product((2, 4, 8, 16), (0.5, 0.75, 1, 1.25))))
 BY_ROLE = ("looks_at", "attention_received", "glances_per_minute", "glance_seconds")

@@ -16,9 +16,9 @@ import rendering
 import xarray as xr
 
 import foa_pgm as foa
-from foa_pgm.geometry import angles_of, wrap
-from foa_pgm.io.rttm import read_rttm, rttm_text
-from foa_pgm.io.scene_file import scene_text
+from foa_pgm.io.formats.rttm import read_rttm, rttm_text
+from foa_pgm.io.formats.scene_file import scene_text
+from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.pose import load_estimator
 from foa_pgm.vision.training import images

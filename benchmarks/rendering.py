@@ -14,7 +14,7 @@ import pandas as pd
 import pointing
 
 import foa_pgm as foa
-from foa_pgm.geometry import angles_of, unit_vectors, wrap
+from foa_pgm.scene.geometry import angles_of, unit_vectors, wrap
 
 RATE, WIDTH = 10, 1600
 CAMERA = np.array([0, 0, 1.0])  # It faces +x.

@@ -10,8 +10,8 @@ from scipy.io import wavfile
 from scipy.signal import fftconvolve
 
 import foa_pgm as foa
-from foa_pgm.io.rttm import read_rttm
-from foa_pgm.timeline import covered
+from foa_pgm.data.timeline import covered
+from foa_pgm.io.formats.rttm import read_rttm
 
 RATE = 16_000
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.meeting import sight_lines_of
+from foa_pgm.data.meeting import sight_lines_of
 
 ALONE = foa.Scene(
     participants={"A": {"position": [0, 0, 1], "facing": 0}},

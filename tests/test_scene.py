@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.geometry import sight_lines
-from foa_pgm.io.scene_file import scene_text
+from foa_pgm.io.formats.scene_file import scene_text
+from foa_pgm.scene.geometry import sight_lines
 
 PAIR = """\
 participants:

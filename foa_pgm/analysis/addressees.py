@@ -9,13 +9,13 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..focus import as_focus
-from ..io.yaml_file import YamlFile
-from ..meeting import edges_of, utterances
-from ..models.network import Examples, Network
-from ..tables import with_known_names
-from ..timeline import frame_of
+from foa_pgm.data.focus import as_focus
+from foa_pgm.data.meeting import edges_of, utterances
+from foa_pgm.data.tables import with_known_names
+from foa_pgm.data.timeline import frame_of
+from foa_pgm.errors import InputError
+from foa_pgm.io.formats.yaml_file import YamlFile
+from foa_pgm.models.network import Examples, Network
 
 GROUP = "group"
 PARAMETERS = Path(__file__).with_name("addressees.yaml")

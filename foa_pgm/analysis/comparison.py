@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..errors import FoaWarning, InputError, warn
-from ..models import Model, Observation, load_model
-from ..workers import Submit, here, in_order
+from foa_pgm.errors import FoaWarning, InputError, warn
+from foa_pgm.models import Model, Observation, load_model
+from foa_pgm.workers import Submit, here, in_order
+
 from .outcome import Outcome, summarise
 
 _ENOUGH_GROUPS, _RESAMPLES = 5, 10_000

@@ -7,8 +7,8 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..focus import indices_of
-from ..meeting import edges_of
+from foa_pgm.data.focus import indices_of
+from foa_pgm.data.meeting import edges_of
 
 
 class Persistence(NamedTuple):

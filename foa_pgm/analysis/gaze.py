@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..clusters import k_means, nearest, partners
-from ..errors import InputError
-from ..focus import glances, name_targets
+from foa_pgm.data.focus import glances, name_targets
+from foa_pgm.data.pan_peaks import k_means, nearest, partners
+from foa_pgm.errors import InputError
 
 
 def head_share(meeting: xr.Dataset) -> pd.DataFrame:

@@ -9,11 +9,12 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..focus import LABELS, as_focus, indices_of
-from ..meeting import edges_of, observed
-from ..models import model_of
-from ..scene import UNFOCUSED
+from foa_pgm.data.focus import LABELS, as_focus, indices_of
+from foa_pgm.data.meeting import edges_of, observed
+from foa_pgm.errors import InputError
+from foa_pgm.models import model_of
+from foa_pgm.scene.scene import UNFOCUSED
+
 from .draws import Persistence, draws
 
 Windows = float | Sequence[tuple[float, float]] | None

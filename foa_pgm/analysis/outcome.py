@@ -8,9 +8,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..focus import glances, per_frame
-from ..meeting import edges_of
-from ..timeline import frame_of, middles
+from foa_pgm.data.focus import glances, per_frame
+from foa_pgm.data.meeting import edges_of
+from foa_pgm.data.timeline import frame_of, middles
+
 from .scores import Scores, score
 
 _BINS = 15

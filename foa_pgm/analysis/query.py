@@ -8,11 +8,12 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..focus import LABELS, as_focus
-from ..meeting import edges_of, in_room, observed, utterances
-from ..scene import name_key, spelled
-from ..timeline import frame_of
+from foa_pgm.data.focus import LABELS, as_focus
+from foa_pgm.data.meeting import edges_of, in_room, observed, utterances
+from foa_pgm.data.timeline import frame_of
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import name_key, spelled
+
 from .addressees import GROUP, addressees
 from .measures import described
 

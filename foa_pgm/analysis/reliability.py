@@ -10,12 +10,13 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..alignment import STEP
-from ..errors import InputError
-from ..focus import LABELS
-from ..meeting import edges_of, time_coords
-from ..scene import UNFOCUSED
-from ..timeline import frame_edges, frame_of, middles, values_at
+from foa_pgm.data.alignment import STEP
+from foa_pgm.data.focus import LABELS
+from foa_pgm.data.meeting import edges_of, time_coords
+from foa_pgm.data.timeline import frame_edges, frame_of, middles, values_at
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import UNFOCUSED
+
 from .measures import measure
 from .scores import NOT_DECODED, Scores, side_by_side
 

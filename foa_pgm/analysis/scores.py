@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..errors import InputError
-from ..focus import glances
-from ..scene import name_key
-from ..tables import check_glances, source, with_known_names
-from ..timeline import covered, values_at
+from foa_pgm.data.focus import glances
+from foa_pgm.data.tables import check_glances, source, with_known_names
+from foa_pgm.data.timeline import covered, values_at
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import name_key
 
 NOT_DECODED = "(not decoded)"
 _SLIVER = 0.2  # Seconds.

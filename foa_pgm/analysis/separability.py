@@ -7,10 +7,10 @@ import pandas as pd
 import xarray as xr
 from scipy.special import ndtr
 
-from ..focus import indices_of
-from ..meeting import head_angles, sight_lines_of
-from ..models.cues.head import GAIN, precision, regression
-from ..scene import UNFOCUSED
+from foa_pgm.data.focus import indices_of
+from foa_pgm.data.meeting import head_angles, sight_lines_of
+from foa_pgm.models.factors.cues.head import GAIN, precision, regression
+from foa_pgm.scene.scene import UNFOCUSED
 
 CONFUSED = 0.25  # The chance of a mix-up from which two targets are reported.
 _LEAST_SPREAD = 5.0  # Degrees. The path was chosen to fit the poses, and so flatters them.

@@ -6,8 +6,8 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from ..meeting import edges_of
-from ..timeline import covered
+from foa_pgm.data.meeting import edges_of
+from foa_pgm.data.timeline import covered
 
 _BLOCK_SECONDS, _LEAST_BLOCKS = 10, 6
 _RESAMPLES, _SURE = 200, 0.95

@@ -8,8 +8,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, warn
-from ..io.media import open_media, origin
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.media import open_media, origin
 
 _RATE, _SAMPLES = 16_000, 512
 STEP = _SAMPLES / _RATE

@@ -8,8 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..errors import InputError, warn
-from ..io.files import PathLike
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.files import PathLike
+
 from .channels import STEP, listen, side_by_side
 
 _SMOOTHED, _PAUSE, _SHORTEST = 5, 9, 6  # Steps.

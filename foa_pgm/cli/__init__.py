@@ -9,7 +9,8 @@ import warnings
 
 import typer
 
-from ..errors import FoaWarning, InputError
+from foa_pgm.errors import FoaWarning, InputError
+
 from .analyze import analyze, track
 from .compare import compare
 from .console import complain

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .corpus import run_each
 from .meetings import MANIFESTS
@@ -60,8 +61,8 @@ def _command(decodes: bool) -> Callable[..., None]:
         scheduler: options.Scheduler = None,
         force: options.Force = False,
     ) -> None:
-        from ..io.manifest import Entry, read_manifest
-        from ..recordings.people import Settings
+        from foa_pgm.io.manifest import Entry, read_manifest
+        from foa_pgm.pipeline.recordings.people import Settings
 
         loaded = options.open_model(model, None, None)
         wanted = decodes and any("pose_posterior" in one.observes for one in loaded.factors)
@@ -106,7 +107,7 @@ track.__doc__ = "From video to a meeting folder: `foa analyze` without the decod
 
 
 def _meetings(videos: list[Path], scene: Path | None, out: Path) -> dict[Path, list[Path]]:
-    from ..io.scene_file import read_scene
+    from foa_pgm.io.formats.scene_file import read_scene
 
     for video in videos:
         if not video.is_file() and len(videos) == 1:

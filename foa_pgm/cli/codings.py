@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from .meetings import result_in
 
 if TYPE_CHECKING:
-    from ..io.manifest import Entry
+    from foa_pgm.io.manifest import Entry
 
 
 def codings(path: Path) -> dict[str, Entry]:
-    from ..io.csv_file import find_header
-    from ..io.manifest import Entry, read_manifest
+    from foa_pgm.io.formats.csv_file import find_header
+    from foa_pgm.io.manifest import Entry, read_manifest
 
     def has_own(folder: Path) -> bool:
         return any(one.stem.lower() in ("focus", "labels", "sources") for one in folder.glob("*.*"))
@@ -46,10 +47,10 @@ def read_pair(one: Entry, other: Entry, files: dict[str, Any]) -> tuple[Any, Any
 
 
 def _read(entry: Entry, files: dict[str, Any], people: list[str], prefer_result: bool) -> Any:
-    from ..io.folder import find_sources
-    from ..io.results import read_focus
-    from ..io.sources import SpanSource
-    from ..io.spans import read_glances
+    from foa_pgm.io.folder import find_sources
+    from foa_pgm.io.results import read_focus
+    from foa_pgm.io.sources import SpanSource
+    from foa_pgm.io.spans import read_glances
 
     stored, folder = result_in(entry.folder), entry.folder
     if stored and (prefer_result or stored == folder):

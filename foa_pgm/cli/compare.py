@@ -4,14 +4,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import progress_bar
 from .corpus import failures, pool
 from .meetings import entries_of, open_meetings
 
 if TYPE_CHECKING:
-    from ..analysis.comparison import Comparison
+    from foa_pgm.analysis.comparison import Comparison
 
 
 def compare(
@@ -41,8 +42,8 @@ def compare(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Cross-validate models, and write comparison.csv, by_meeting.csv and comparison.png."""
-    from ..analysis import comparison
-    from ..io.manifest import groups_of
+    from foa_pgm.analysis import comparison
+    from foa_pgm.io.manifest import groups_of
 
     if not models:
         raise InputError("name the models to compare, as in -m iohmm -m default")
@@ -68,9 +69,9 @@ def compare(
 
 
 def _write(result: Comparison, out: Path) -> None:
-    from ..io.csv_file import table_text
-    from ..io.files import staged
-    from ..report.comparison import plot_comparison
+    from foa_pgm.io.files import staged
+    from foa_pgm.io.formats.csv_file import table_text
+    from foa_pgm.report.comparison import plot_comparison
 
     tables = {"comparison": result.table.reset_index(), "by_meeting": result.by_meeting}
     with staged(out) as scratch:
@@ -81,7 +82,7 @@ def _write(result: Comparison, out: Path) -> None:
 
 
 def _groups(names: list[str], file: Path | None, pattern: str | None) -> list[str] | None:
-    from ..io.csv_file import read_groups
+    from foa_pgm.io.formats.csv_file import read_groups
 
     if file and pattern:
         raise InputError("give either --groups or --group-by")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ..analysis.reliability import Reliability
-    from ..analysis.scores import Scores
+    from foa_pgm.analysis.reliability import Reliability
+    from foa_pgm.analysis.scores import Scores
 
 _KIND = ["meeting", "start", "measure"]  # The columns that tell one table from another.
 _errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -67,8 +67,8 @@ def print_reliability(result: Reliability, meetings: int) -> None:
 
 def write_table(table: pd.DataFrame, out: Path | None, name: str) -> None:
     """Print it, or write it. Only an earlier table of the same kind is replaced."""
-    from ..io.csv_file import find_header, table_text
-    from ..io.files import write_text
+    from foa_pgm.io.files import write_text
+    from foa_pgm.io.formats.csv_file import find_header, table_text
 
     if out is None:
         print(table_text(table), end="")

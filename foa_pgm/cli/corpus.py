@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from .. import workers
-from ..errors import FoaWarning, InputError
+from foa_pgm import workers
+from foa_pgm.errors import FoaWarning, InputError
+
 from .console import complain, progress_bar
 from .options import run_plugins
 

@@ -4,15 +4,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from ..errors import warn
+from foa_pgm.errors import warn
+
 from . import options
 from .corpus import Show, run_each
 from .meetings import entries_of, out_folders
 from .results import write_results
 
 if TYPE_CHECKING:
-    from ..io.manifest import Entry
-    from ..models import Model
+    from foa_pgm.io.manifest import Entry
+    from foa_pgm.models import Model
 
 
 def decode(
@@ -46,7 +47,7 @@ def decode(
     force: options.Force = False,
 ) -> None:
     """Decode meetings into focus.csv, report.html and more (in OUT/NAME for several)."""
-    from ..io.media import Recording
+    from foa_pgm.io.media import Recording
 
     if labels and not clamp:
         warn("--labels has no effect without --clamp")
@@ -83,8 +84,8 @@ def _decode(
     force: bool,
     show: Show,
 ) -> str:
-    from ..io.finished import unless_finished
-    from ..io.media import linked
+    from foa_pgm.io.media import linked
+    from foa_pgm.pipeline.finished import unless_finished
 
     def work() -> str:
         show("reading", 0)

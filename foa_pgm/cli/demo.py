@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import print_scores, progress_bar
 from .results import write_results
@@ -20,11 +21,11 @@ def demo(
     seed: Annotated[int, typer.Option(min=0, help="Picks the meeting.")] = 0,
 ) -> None:
     """Simulate a meeting in OUT/meeting, decode it into OUT, and score the result."""
-    from ..analysis.scores import score
-    from ..io.folder import read_meeting
-    from ..io.scene_file import scene_text
-    from ..scene import Scene
-    from ..simulator import simulate
+    from foa_pgm.analysis.scores import score
+    from foa_pgm.io.folder import read_meeting
+    from foa_pgm.io.formats.scene_file import scene_text
+    from foa_pgm.models.simulation import simulate
+    from foa_pgm.scene.scene import Scene
 
     scene, folder = Scene.model_validate(_SCENE), out / "meeting"
     own = folder / "scene.yaml"

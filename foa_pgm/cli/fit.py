@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import progress_bar
 from .corpus import failures, pool
@@ -37,7 +38,7 @@ def fit(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a model's parameters from meetings with no, some or all labels."""
-    from ..models import load_model, save_model
+    from foa_pgm.models import load_model, save_model
 
     start = options.open_model(model, without, plugins)
     if out.exists():

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from .options import csv_only
 
 
@@ -17,9 +18,9 @@ def gaze(
     ] = None,
 ) -> None:
     """From eye-tracker data: the head's share of gaze, and labels of who is looked at."""
-    from ..analysis.gaze import head_share, labels_from_gaze
-    from ..io.files import write_text
-    from ..io.folder import read_meeting
+    from foa_pgm.analysis.gaze import head_share, labels_from_gaze
+    from foa_pgm.io.files import write_text
+    from foa_pgm.io.folder import read_meeting
 
     if out and out.exists():
         raise InputError(f"{out} is already there; name a new file")

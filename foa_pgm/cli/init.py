@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 
 
@@ -26,11 +27,11 @@ def init(
     """Write a commented scene.yaml to edit."""
     from pydantic import ValidationError
 
-    from ..io.files import write_text
-    from ..io.folder import find_sources
-    from ..io.pose_file import scene_from_pose
-    from ..io.scene_file import scene_text
-    from ..scene import Scene
+    from foa_pgm.io.files import write_text
+    from foa_pgm.io.folder import find_sources
+    from foa_pgm.io.formats.scene_file import scene_text
+    from foa_pgm.io.pose_file import scene_from_pose
+    from foa_pgm.scene.scene import Scene
 
     path = out or where or Path()
     path = path if path.suffix in (".yaml", ".yml") else path / "scene.yaml"

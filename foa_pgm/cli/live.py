@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import complain
 
 if TYPE_CHECKING:
-    from ..live.tracker import Tracker
+    from foa_pgm.live.tracker import Tracker
 
 
 def _say(text: str) -> None:
@@ -61,13 +62,13 @@ def live(
 ) -> None:
     """Print a JSON line for each change of focus, as it happens."""
     with suppress(KeyboardInterrupt), ExitStack() as stack:
-        from ..io.scene_file import read_scene
-        from ..live import sources
-        from ..live.causal import for_live
-        from ..live.events import Changes
-        from ..live.feeds import follow
-        from ..live.server import Server
-        from ..live.tracker import Tracker
+        from foa_pgm.io.formats.scene_file import read_scene
+        from foa_pgm.live import sources
+        from foa_pgm.live.causal import for_live
+        from foa_pgm.live.events import Changes
+        from foa_pgm.live.feeds import follow
+        from foa_pgm.live.server import Server
+        from foa_pgm.live.tracker import Tracker
 
         if save and (
             not calibrate or any((save / n).exists() for n in ("scene.yaml", "model.yaml"))
@@ -125,7 +126,7 @@ class _Calibration:
     def __init__(
         self, tracker: Tracker, targets: str | None, seconds: float, save: Path | None
     ) -> None:
-        from ..live.calibration import Routine
+        from foa_pgm.live.calibration import Routine
 
         named = [part.strip().partition(":") for part in targets.split(",")] if targets else []
         self._roles = {name: role or "object" for name, _, role in named}
@@ -136,10 +137,10 @@ class _Calibration:
     def finish(self) -> None:
         if not (self.routine and self.routine.finished):
             return
-        from ..io.files import write_text
-        from ..io.scene_file import scene_text
-        from ..live.calibration import calibrate
-        from ..models import save_model
+        from foa_pgm.io.files import write_text
+        from foa_pgm.io.formats.scene_file import scene_text
+        from foa_pgm.live.calibration import calibrate
+        from foa_pgm.models import save_model
 
         scene, model = calibrate(self.routine.looks, self._roles, self._tracker.scene)
         self._tracker.restart(scene, model)

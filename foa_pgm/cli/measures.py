@@ -2,7 +2,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import progress_bar, write_table
 from .meetings import open_focuses
@@ -31,7 +32,7 @@ def measures(
     """Gaze measures as one tidy table, with intervals, and with the social priors on and off."""
     import pandas as pd
 
-    from ..analysis.measures import measure_both_ways
+    from foa_pgm.analysis.measures import measure_both_ways
 
     files = options.files(
         scene, pose, sources, settings, speech=speech, slides=slides, labels=labels

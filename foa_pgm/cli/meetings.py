@@ -5,20 +5,21 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from .console import progress_bar
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from ..io.manifest import Entry
+    from foa_pgm.io.manifest import Entry
 
 MANIFESTS = (".csv", ".tsv", ".txt")
 
 
 def entries_of(paths: list[Path] | None, **files: Any) -> list[Entry]:
     """The meetings that folders and manifests name. `files` are the options that name others."""
-    from ..io.manifest import Entry, read_manifest
+    from foa_pgm.io.manifest import Entry, read_manifest
 
     if not paths:
         if not any(files.get(kind) for kind in ("pose", "posteriors", "likelihoods", "labels")):
@@ -86,8 +87,9 @@ def open_focuses(
     **files: Any,
 ) -> Iterator[xr.Dataset]:
     """A stored result is taken as it is, unless options ask for another. A meeting is decoded."""
-    from ..focus import focus_of_labels
-    from ..io.results import read_focus
+    from foa_pgm.data.focus import focus_of_labels
+    from foa_pgm.io.results import read_focus
+
     from .options import open_model, run_plugins
 
     run_plugins(plugins)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import platformdirs
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
 
 if TYPE_CHECKING:
-    from ..models import Model
+    from foa_pgm.models import Model
 
 
 def _elsewhere(what: str) -> Any:
@@ -130,7 +130,7 @@ def run_plugins(plugins: list[Path] | None) -> None:
 
 
 def open_model(name: str, without: list[str] | None, plugins: list[Path] | None) -> Model:
-    from ..models import load_model
+    from foa_pgm.models import load_model
 
     run_plugins(plugins)
     return load_model(name).without(*without or ())

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import progress_bar
 
@@ -17,9 +18,9 @@ def pose(
     detector: options.DetectorName = None,
 ) -> None:
     """Pan and tilt of each image's largest face. Zero is looking into the lens."""
-    from ..io.csv_file import table_text
-    from ..io.files import write_text
-    from ..vision.stills import head_poses
+    from foa_pgm.io.files import write_text
+    from foa_pgm.io.formats.csv_file import table_text
+    from foa_pgm.vision.stills import head_poses
 
     if out and out.exists() and not (out.is_file() and out.read_bytes().startswith(_HEADER)):
         raise InputError(f"{out} is already there, and is not a table of poses; name a new file")

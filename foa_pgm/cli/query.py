@@ -25,7 +25,7 @@ def query(
     """Find when A spoke to B about a word, or when everyone watched the screen."""
     import pandas as pd
 
-    from ..analysis.query import query
+    from foa_pgm.analysis.query import query
 
     looks = options.pairs(looking, "--looking as WHO=TARGET, such as everyone=screen")
     found = [

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .meetings import entries_of, open_focuses
 
@@ -23,8 +24,8 @@ def report(
     plugins: options.Plugins = None,
 ) -> None:
     """One HTML page for each meeting, which works offline."""
-    from ..io.media import Recording, linked
-    from ..report.page import write_report
+    from foa_pgm.io.media import Recording, linked
+    from foa_pgm.report.page import write_report
 
     entries, is_page = (
         entries_of(paths),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, warn
+from foa_pgm.errors import InputError, warn
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 
 def write_results(focus: xr.Dataset, folder: Path, inputs: list[Path]) -> str:
     """Returns a summary. A file that the user has edited is kept, and a numbered one written."""
-    from ..analysis.addressees import addressees
-    from ..io.csv_file import table_text
-    from ..io.results import export_focus
-    from ..io.workspace import Workspace
-    from ..meeting import in_room, observed
-    from ..report.page import write_report
-    from ..report.timeline import plot_timeline
+    from foa_pgm.analysis.addressees import addressees
+    from foa_pgm.data.meeting import in_room, observed
+    from foa_pgm.io.formats.csv_file import table_text
+    from foa_pgm.io.results import export_focus
+    from foa_pgm.pipeline.workspace import Workspace
+    from foa_pgm.report.page import write_report
+    from foa_pgm.report.timeline import plot_timeline
 
     if (folder / "focus.csv").resolve() in inputs:
         raise InputError(f"decoding would overwrite {folder / 'focus.csv'}; choose another --out")

@@ -3,7 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError, warn
+from foa_pgm.errors import InputError, warn
+
 from . import options
 from .codings import codings, read_pair
 from .console import print_reliability, print_scores
@@ -23,7 +24,7 @@ def score(
     settings: options.Settings = None,
 ) -> None:
     """How well two codings agree: accuracy, F1, kappa, events, and each measure's ICC."""
-    from ..analysis.reliability import reliability
+    from foa_pgm.analysis.reliability import reliability
 
     ones, others = codings(focus), codings(labels)
     if len(ones) == len(others) == 1:

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from . import options
 from .console import progress_bar
 
@@ -22,7 +23,7 @@ def train(
     detector: options.DetectorName = None,
 ) -> None:
     """Train a head-pose estimator from nothing. With few images, `foa adapt` does better."""
-    from ..vision.training.images import train_estimator
+    from foa_pgm.vision.training.images import train_estimator
 
     _check_new(out)
     with progress_bar("Training"):
@@ -38,7 +39,7 @@ def adapt(
     detector: options.DetectorName = None,
 ) -> None:
     """Adapt a trained head-pose network to a new room, from a few labelled images."""
-    from ..vision.training.images import adapt_estimator
+    from foa_pgm.vision.training.images import adapt_estimator
 
     _check_new(out)
     with progress_bar("Adapting"):

@@ -6,17 +6,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..errors import InputError
+from foa_pgm.errors import InputError
+
 from .corpus import Show
 from .results import write_results
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from ..io.manifest import Entry
-    from ..models import Model
-    from ..recordings.people import Settings
-    from ..recordings.track import Tracked
+    from foa_pgm.io.manifest import Entry
+    from foa_pgm.models import Model
+    from foa_pgm.pipeline.recordings.people import Settings
+    from foa_pgm.pipeline.recordings.track import Tracked
 
 
 class VideoJob(NamedTuple):
@@ -30,8 +31,8 @@ class VideoJob(NamedTuple):
     force: bool
 
     def __call__(self, show: Show) -> str:
-        from ..io.finished import unless_finished
-        from ..vision.detectors import load_detector
+        from foa_pgm.pipeline.finished import unless_finished
+        from foa_pgm.vision.detectors import load_detector
 
         job = self._replace(model=None, force=False)
         # The default detector becomes YuNet once its weights can be had.
@@ -47,7 +48,7 @@ class VideoJob(NamedTuple):
         return self.given | own
 
     def _inputs(self) -> list[Path]:
-        from ..io.scene_file import read_scene
+        from foa_pgm.io.formats.scene_file import read_scene
 
         given = self._options()
         scene = given.get("scene", self.folder / "scene.yaml")
@@ -68,8 +69,8 @@ class VideoJob(NamedTuple):
         ]
 
     def _work(self, show: Show) -> str:
-        from ..io.media import linked
-        from ..recordings.track import track
+        from foa_pgm.io.media import linked
+        from foa_pgm.pipeline.recordings.track import track
 
         tracked = track(self.videos, self.folder, self.settings, **self._options(), progress=show)
         lines, focus = _summary(tracked, self.folder), None
@@ -89,13 +90,13 @@ class VideoJob(NamedTuple):
 
 
 def _videos(tracked: Tracked) -> list:
-    from ..io.media import Recording
+    from foa_pgm.io.media import Recording
 
     return [Recording(one.tracks.video.path, one.offset) for one in tracked.cameras.values()]
 
 
 def _overlays(tracked: Tracked, focus: xr.Dataset | None, folder: Path, show: Callable) -> None:
-    from ..report.overlay import write_overlay
+    from foa_pgm.report.overlay import write_overlay
 
     inputs = {footage.tracks.video.path.resolve() for footage in tracked.cameras.values()}
     for number, footage in enumerate(tracked.cameras.values(), start=1):

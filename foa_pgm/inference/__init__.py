@@ -1,10 +1,10 @@
 """Inference over K coupled chains: arrays in, arrays out. See `Graph` for the arguments."""
 
+from .approximate.coupling import Coupling
 from .batches import decode_many
-from .coupling import Coupling
+from .exact.lanes import TooLargeError, bucket, check_memory, pad_to_bucket
 from .gaussian import GaussianChain
 from .graph import Graph, ImpossibleError, NotFiniteError, score
-from .lanes import TooLargeError, bucket, check_memory, pad_to_bucket
 from .methods import (
     BestPath,
     Expectations,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .coupling import Coupling
+from .approximate.coupling import Coupling
 from .graph import Graph
 from .methods import BestPath, Marginals, decode
 

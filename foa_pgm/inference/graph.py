@@ -6,8 +6,8 @@ import jax
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .coupling import Coupling
-from .lanes import check_memory
+from .approximate.coupling import Coupling
+from .exact.lanes import check_memory
 
 _LARGEST = np.finfo(np.float32).max
 

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import approximate, chain_kernels, chains, kernels
-from .coupling import Coupling
+from .approximate import propagation as approximate
+from .approximate.coupling import Coupling
+from .exact import chain_kernels, chains
+from .exact import joint_kernels as kernels
+from .exact.pieces import solve
+from .exact.run import Chain, Run
+from .exact.semirings import LINEAR, MAX, Semiring
 from .graph import Graph, checked_potentials
-from .pieces import solve
-from .run import Chain, Run
-from .semirings import LINEAR, MAX, Semiring
 
 
 class BestPath(NamedTuple):

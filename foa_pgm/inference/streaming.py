@@ -9,8 +9,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from . import steps
-from .semirings import Semiring, finite_or_zero
+from .exact import steps
+from .exact.semirings import Semiring, finite_or_zero
 
 
 class Recent(NamedTuple):

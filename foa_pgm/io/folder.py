@@ -8,16 +8,17 @@ from typing import Any, Literal
 
 import xarray as xr
 
-from ..alignment import make_meeting
-from ..errors import InputError, warn
-from ..scene import Scene
-from .csv_file import read_likelihoods
+from foa_pgm.data.alignment import make_meeting
+from foa_pgm.errors import InputError, warn
+from foa_pgm.scene.scene import Scene
+
 from .files import PathLike, fingerprint
+from .formats.csv_file import read_likelihoods
+from .formats.posterior_file import read_posteriors
+from .formats.scene_file import read_scene
 from .mapped import read_mapped, shifted
 from .media import Recording, linked
 from .pose_file import read_poses, scene_from_pose
-from .posterior_file import read_posteriors
-from .scene_file import read_scene
 from .sources import KINDS, PoseSource, Source, Sources, read_sources
 from .spans import read_labels, read_speech
 

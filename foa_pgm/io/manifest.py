@@ -7,12 +7,13 @@ from typing import Any
 
 import xarray as xr
 
-from ..errors import InputError, suggest
-from ..scene import named_in
-from ..tables import refuse, with_columns
-from .csv_file import column_key, find_header, read_table
+from foa_pgm.data.tables import refuse, with_columns
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.scene.scene import named_in
+
 from .files import PathLike
 from .folder import input_files, read_meeting
+from .formats.csv_file import column_key, find_header, read_table
 from .sources import KINDS
 
 _FILES = ("scene", "sources", *KINDS)

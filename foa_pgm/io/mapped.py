@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from ..errors import InputError, suggest
-from ..scene import name_key
-from .csv_file import NAMES, TIMES, read_table
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.scene.scene import name_key
+
+from .formats.csv_file import NAMES, TIMES, read_table
 from .sources import SECONDS, Source
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..errors import InputError, warn
+from foa_pgm.errors import InputError, warn
 
 if TYPE_CHECKING:
     from av.container import InputContainer

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .. import tables
-from ..errors import InputError
-from ..faces import is_one_face, pose_from_faces, scene_from_faces
-from ..inferred_scene import scene_from_places
-from ..scene import Scene, named_in
-from .csv_file import find_header
+from foa_pgm.data import tables
+from foa_pgm.data.faces import is_one_face, pose_from_faces, scene_from_faces
+from foa_pgm.errors import InputError
+from foa_pgm.scene.inferred import scene_from_seats
+from foa_pgm.scene.scene import Scene, named_in
+
+from .formats.csv_file import find_header
+from .formats.openface import OPENFACE, read_openface
+from .formats.pyfeat import PYFEAT, read_pyfeat
 from .mapped import read_mapped, renamed, shifted
-from .openface import OPENFACE, read_openface
-from .pyfeat import PYFEAT, read_pyfeat
 from .sources import METRES, PoseSource
 
 
@@ -38,8 +39,13 @@ def scene_from_pose(sources: Sequence[PoseSource]) -> Scene:
     """The scene that a file's head positions imply."""
     if len(sources) > 1:
         raise InputError("files from several cameras do not say who sits where; see `foa init`")
-    faces = _read_faces(sources[0], None)
-    return scene_from_places(_read_table(sources[0])) if faces is None else scene_from_faces(faces)
+    if (faces := _read_faces(sources[0], None)) is not None:
+        return scene_from_faces(faces)
+    pose = _read_table(sources[0])
+    source = tables.source(pose)
+    if not {"person", *tables.POSITION} <= set(pose):
+        raise InputError(f"{source} has no head positions; `foa init` writes a scene to edit")
+    return scene_from_seats(pose.groupby("person")[list(tables.POSITION)].median(), source)
 
 
 def _read_pose(source: PoseSource, scene: Scene) -> pd.DataFrame:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import xarray as xr
 
-from ..errors import InputError
-from ..focus import FOCUS_VERSION, glances
-from .elan import write_elan
+from foa_pgm.data.focus import FOCUS_VERSION, glances
+from foa_pgm.errors import InputError
+
 from .files import PathLike, staged
+from .formats.elan import write_elan
+from .formats.textgrid import write_textgrid
 from .media import videos_of
-from .textgrid import write_textgrid
 
 
 def write_focus(focus: xr.Dataset, folder: PathLike) -> None:

@@ -6,20 +6,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
-from ..scene import UNFOCUSED, name_key
-from ..tables import check_glances
-from . import tiers as tiering
-from .ami import read_ami
-from .csv_file import table_text
-from .elan import read_elan
+from foa_pgm.data.tables import check_glances
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import UNFOCUSED, name_key
+
 from .files import PathLike
+from .formats import tiers as tiering
+from .formats.ami import read_ami
+from .formats.csv_file import table_text
+from .formats.elan import read_elan
+from .formats.rttm import read_rttm, rttm_text
+from .formats.textgrid import read_textgrid
+from .formats.webvtt import read_webvtt
+from .formats.whisperx import read_whisperx
 from .mapped import read_mapped, renamed, shifted
-from .rttm import read_rttm, rttm_text
 from .sources import SpanSource
-from .textgrid import read_textgrid
-from .webvtt import read_webvtt
-from .whisperx import read_whisperx
 
 _TIERED = {"ELAN": read_elan, "TextGrid": read_textgrid}
 

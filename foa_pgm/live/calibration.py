@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from ..errors import InputError
-from ..layouts import Layout
-from ..models import Dwell, HeadPose, Model
-from ..scene import Scene
-from ..tables import with_columns
+from foa_pgm.data.tables import with_columns
+from foa_pgm.errors import InputError
+from foa_pgm.models import Dwell, HeadPose, Model
+from foa_pgm.scene.layouts import Layout
+from foa_pgm.scene.scene import Scene
+
 from .tracker import Estimate
 
 _LEAST_SAMPLES = 5

@@ -9,17 +9,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..geometry import angles_of
-from ..inferred_scene import infer_scene
-from ..scene import Camera, Scene
-from ..vision.detectors import load_detector
-from ..vision.follower import Follower
-from ..vision.lens import Lens
-from ..vision.placing import Viewpoint, sitters
-from ..vision.pose import load_estimator
-from ..vision.seats import ALIVE_CHANGE, find_seats
-from ..vision.video import Frame
+from foa_pgm.errors import InputError
+from foa_pgm.scene.geometry import angles_of
+from foa_pgm.scene.inferred import infer_scene
+from foa_pgm.scene.scene import Camera, Scene
+from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision.follower import Follower
+from foa_pgm.vision.lens import Lens
+from foa_pgm.vision.placing import Viewpoint, sitters
+from foa_pgm.vision.pose import load_estimator
+from foa_pgm.vision.seats import ALIVE_CHANGE, find_seats
+from foa_pgm.vision.video import Frame
+
 from .tracker import Tracker
 
 RATE = 10  # Frames a second.

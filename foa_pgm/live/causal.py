@@ -2,10 +2,10 @@
 
 import math
 
-from ..errors import InputError
-from ..io.files import PathLike
-from ..models import Model, load_model
-from ..scene import Scene
+from foa_pgm.errors import InputError
+from foa_pgm.io.files import PathLike
+from foa_pgm.models import Model, load_model
+from foa_pgm.scene.scene import Scene
 
 
 def frames_within(seconds: float, step: float) -> int:

@@ -12,9 +12,10 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 import xarray as xr
 
-from ..errors import InputError
-from ..meeting import edges_of
-from ..timeline import SLIVER
+from foa_pgm.data.meeting import edges_of
+from foa_pgm.data.timeline import SLIVER
+from foa_pgm.errors import InputError
+
 from .messages import parse_message
 from .tracker import Tracker
 

@@ -11,9 +11,10 @@ from pydantic import (
     model_validator,
 )
 
-from ..errors import InputError
-from ..scene import Name, Participant, Target
-from ..tables import PANS
+from foa_pgm.data.tables import PANS
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import Name, Participant, Target
+
 from .tracker import Tracker
 
 Point = tuple[FiniteFloat, FiniteFloat, FiniteFloat]

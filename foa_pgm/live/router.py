@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, suggest
-from ..scene import UNFOCUSED
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.scene.scene import UNFOCUSED
+
 from .tracker import Estimate, Tracker
 
 _REMEMBERED = 60  # Seconds of focus, for recognisers that answer late.

@@ -16,10 +16,11 @@ from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 from websockets.sync.server import ServerConnection, serve
 
-from ..errors import InputError
-from ..report.html_page import render
-from ..report.plan import plan
-from ..scene import Scene
+from foa_pgm.errors import InputError
+from foa_pgm.report.html_page import render
+from foa_pgm.report.plan import plan
+from foa_pgm.scene.scene import Scene
+
 from .events import Event
 from .tracker import Estimate, Tracker
 

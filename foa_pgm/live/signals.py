@@ -4,8 +4,8 @@ import cmath
 import math
 from collections.abc import Sequence
 
-from ..alignment import STEP
-from ..timeline import ALWAYS_BRIDGED, SLIVER
+from foa_pgm.data.alignment import STEP
+from foa_pgm.data.timeline import ALWAYS_BRIDGED, SLIVER
 
 
 class Pose:

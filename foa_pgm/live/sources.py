@@ -7,10 +7,11 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import InputError
-from ..io.folder import read_meeting
-from ..meeting import scene_of
-from ..scene import Camera, Scene
+from foa_pgm.data.meeting import scene_of
+from foa_pgm.errors import InputError
+from foa_pgm.io.folder import read_meeting
+from foa_pgm.scene.scene import Camera, Scene
+
 from . import feeds
 from .messages import parse_message
 
@@ -45,7 +46,11 @@ def pictures(
     name: str, scene: Scene | None, detector: str | None, estimator: str, say: Callable[[str], None]
 ) -> Source:
     """A video, a camera's number or a URL. With no scene, the first seconds give one."""
-    from ..vision.video import Frame, Video  # Slow to import, and other sources need none of it.
+    from foa_pgm.vision.video import (  # Slow to import, and other sources need none of it.
+        Frame,
+        Video,
+    )
+
     from .camera import RATE, Watcher, captured
 
     is_file = Path(name).is_file()

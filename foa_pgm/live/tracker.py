@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..geometry import angles_of, sight_lines, unit_vectors
-from ..io.files import PathLike
-from ..meeting import DOUBTED, seats_of
-from ..models import Model
-from ..mount import Mount, aimed
-from ..scene import Camera, Participant, Scene, Target, name_key, spelled
-from ..timeline import SLIVER
+from foa_pgm.data.meeting import DOUBTED, seats_of
+from foa_pgm.data.timeline import SLIVER
+from foa_pgm.errors import InputError
+from foa_pgm.io.files import PathLike
+from foa_pgm.models import Model
+from foa_pgm.scene.cameras import Mount, aimed
+from foa_pgm.scene.geometry import angles_of, sight_lines, unit_vectors
+from foa_pgm.scene.scene import Camera, Participant, Scene, Target, name_key, spelled
+
 from .causal import causal, for_live
 from .signals import Pose, Voice
 from .units import UnitCheck

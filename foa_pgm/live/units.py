@@ -2,8 +2,8 @@
 
 import math
 
-from ..errors import warn
-from ..tables import SLOWEST_SAMPLING, looks_like_radians
+from foa_pgm.data.tables import SLOWEST_SAMPLING, looks_like_radians
+from foa_pgm.errors import warn
 
 _FIRST_POSES, _SLOW_RUN = 250, 3
 

@@ -9,12 +9,13 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..alignment import scene_variables
-from ..meeting import time_coords
-from ..models import Model
-from ..models.stream import Stream
-from ..scene import UNFOCUSED, Scene
-from ..tables import ANGLES
+from foa_pgm.data.alignment import scene_variables
+from foa_pgm.data.meeting import time_coords
+from foa_pgm.data.tables import ANGLES
+from foa_pgm.models import Model
+from foa_pgm.models.stream import Stream
+from foa_pgm.scene.scene import UNFOCUSED, Scene
+
 from .causal import frames_within
 
 

@@ -1,23 +1,23 @@
 """Factors, the Model that holds them, and EM. See docs/models.md and docs/factors.md."""
 
-from .cues import Cues, RecentCues
-from .dwell import Dwell, Smooth
-from .eye_gaze import EyeGaze
-from .factor import Count, Factor, Observation, Pairwise, Transition, Unary
-from .head_pose import HeadPose
-from .likelihoods import Likelihoods
-from .mixture import PanHistogram, PanMixture
+from .exchange.pgmpy import from_pgmpy, to_pgmpy
+from .exchange.pomegranate import PomegranatePose, to_pomegranate
+from .factors.cues import Cues, RecentCues
+from .factors.dwell import Dwell, Smooth
+from .factors.eye_gaze import EyeGaze
+from .factors.head_pose import HeadPose
+from .factors.likelihoods import Likelihoods
+from .factors.mixture import PanHistogram, PanMixture
+from .factors.pose_posterior import PosePosterior
+from .factors.shared_focus import SharedFocus
+from .factors.slides import Slides
+from .factors.sound import SpeakerHistory, SpeakerNow, WeightedSum
+from .factors.speaker import Speaker
+from .graph.factor import Count, Factor, Observation, Pairwise, Transition, Unary
+from .graph.parameters import Learned, PerMeeting, Positive, Probability, Real
+from .graph.room import Room
 from .model import Model
 from .model_file import PRESETS, load_model, model_of, save_model
-from .parameters import Learned, PerMeeting, Positive, Probability, Real
-from .pgmpy_exchange import from_pgmpy, to_pgmpy
-from .pomegranate_exchange import PomegranatePose, to_pomegranate
-from .pose_posterior import PosePosterior
-from .room import Room
-from .shared_focus import SharedFocus
-from .slides import Slides
-from .sound import SpeakerHistory, SpeakerNow, WeightedSum
-from .speaker import Speaker
 
 __all__ = [
     "PRESETS",

@@ -4,11 +4,12 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from .. import inference
-from ..errors import InputError, warn
-from ..focus import make_focus, name_targets
-from . import potentials
-from .term import Term
+from foa_pgm import inference
+from foa_pgm.data.focus import make_focus, name_targets
+from foa_pgm.errors import InputError, warn
+
+from .graph import potentials
+from .learning.term import Term
 
 
 class Adapted:

@@ -8,17 +8,19 @@ from typing import Any, Literal, get_args
 import numpy as np
 import xarray as xr
 
-from .. import focus, inference
-from ..errors import InputError, suggest, warn
-from ..meeting import resample, time_coords
-from ..tables import ANGLES
-from ..workers import Submit, here
+from foa_pgm import inference
+from foa_pgm.data import focus
+from foa_pgm.data.meeting import resample, time_coords
+from foa_pgm.data.tables import ANGLES
+from foa_pgm.errors import InputError, suggest, warn
+from foa_pgm.workers import Submit, here
+
 from .adapted import Adapted
-from .bound import Bound, Method
-from .em import Convergence, Progress, run_em
-from .factor import Factor, Joint
-from .objective import Objective
-from .term import Term
+from .graph.bound import Bound, Method
+from .graph.factor import Factor, Joint
+from .learning.em import Convergence, Progress, run_em
+from .learning.objective import Objective
+from .learning.term import Term
 
 Normalise = Literal["step", "graph"]
 MODEL_VERSION = 1
@@ -100,10 +102,14 @@ class Model:
 
     def for_group(self, people: int) -> Model:
         """The model that runs for so many people. Its own factors win over any that stand in."""
+        from .model_file import load_model
+
+        def acting(f: Any) -> Any:
+            outgrown = people > getattr(f, "most_people", people)
+            return load_model("iohmm").factors if outgrown else f.for_group(people)
+
         own = {factor.key: factor for factor in self.factors}
-        chosen = {
-            new.key: own.get(new.key, new) for f in self.factors for new in f.for_group(people)
-        }
+        chosen = {new.key: own.get(new.key, new) for f in self.factors for new in acting(f)}
         return self if list(chosen) == list(own) else self._with([*chosen.values()], self.training)
 
     def to_dict(self) -> dict[str, Any]:

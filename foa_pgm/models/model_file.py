@@ -7,10 +7,11 @@ import xarray as xr
 import yaml
 from pydantic import BaseModel, ConfigDict
 
-from ..errors import InputError, suggest
-from ..io.files import PathLike, write_text
-from ..io.yaml_file import YamlFile
-from .factor import REGISTRY, Factor
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.io.files import PathLike, write_text
+from foa_pgm.io.formats.yaml_file import YamlFile
+
+from .graph.factor import REGISTRY, Factor
 from .model import MODEL_VERSION, Model, Normalise, Training
 
 PRESETS = {path.stem: path for path in sorted(Path(__file__).parent.glob("presets/*.yaml"))}

@@ -15,8 +15,8 @@ from jax import Array
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, PositiveInt, model_validator
 
-from ..errors import InputError
-from ..inference import pad_to_bucket
+from foa_pgm.errors import InputError
+from foa_pgm.inference import pad_to_bucket
 
 _BATCH, _CHUNK, _AT_ONCE = 256, 2048, 24
 _LEARNING_RATE = 5e-3

@@ -9,15 +9,16 @@ import xarray as xr
 from jax import Array
 from numpy.typing import NDArray
 
-from ..inference import streaming
-from ..inference.compiling import compiled
-from ..inference.semirings import LINEAR, LOG
-from . import potentials
-from .bound import Bound, NotFiniteInput
-from .factor import Observation
-from .memory import blank_memory, fading
+from foa_pgm.inference import streaming
+from foa_pgm.inference.compiling import compiled
+from foa_pgm.inference.exact.semirings import LINEAR, LOG
+
+from .graph import potentials
+from .graph.bound import Bound, NotFiniteInput
+from .graph.factor import Observation
+from .graph.memory import blank_memory, fading
+from .graph.room import Room
 from .model import Model
-from .room import Room
 
 _INDEPENDENT_EVERY = 3.0  # Seconds of evidence that count once towards what is adapted.
 _REMEMBERED = 900.0  # Seconds.

@@ -4,9 +4,10 @@ import numpy as np
 import xarray as xr
 from plotly.graph_objects import Figure
 
-from ..analysis.measures import measure
-from ..meeting import edges_of, scene_of
-from ..timeline import frame_of
+from foa_pgm.analysis.measures import measure
+from foa_pgm.data.meeting import edges_of, scene_of
+from foa_pgm.data.timeline import frame_of
+
 from . import plan, specs
 
 

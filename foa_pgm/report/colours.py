@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scene import UNFOCUSED
+from foa_pgm.scene.scene import UNFOCUSED
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart. No larger set can be
 # told apart by everyone, so beyond these they repeat, darker and then lighter.

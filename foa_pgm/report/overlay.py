@@ -11,13 +11,14 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..geometry import unit_vectors
-from ..io.files import PathLike, staged
-from ..io.media import open_media, origin
-from ..meeting import edges_of
-from ..timeline import frame_of
-from ..vision.pose.estimator import estimates
-from ..vision.room_poses import Footage
+from foa_pgm.data.meeting import edges_of
+from foa_pgm.data.timeline import frame_of
+from foa_pgm.io.files import PathLike, staged
+from foa_pgm.io.media import open_media, origin
+from foa_pgm.scene.geometry import unit_vectors
+from foa_pgm.vision.pose.estimator import estimates
+from foa_pgm.vision.room_poses import Footage
+
 from .colours import candidate_colours
 
 _RATE, _CLOCK = 30, Fraction(1, 1000)

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from ..analysis.addressees import addressees
-from ..analysis.measures import measure
-from ..analysis.separability import CONFUSED, confusions, fitted_targets
-from ..focus import LABELS, as_focus, indices_of
-from ..io.files import PathLike, write_text
-from ..io.media import videos_of
-from ..meeting import edges_of, scene_of, utterances
+from foa_pgm.analysis.addressees import addressees
+from foa_pgm.analysis.measures import measure
+from foa_pgm.analysis.separability import CONFUSED, confusions, fitted_targets
+from foa_pgm.data.focus import LABELS, as_focus, indices_of
+from foa_pgm.data.meeting import edges_of, scene_of, utterances
+from foa_pgm.io.files import PathLike, write_text
+from foa_pgm.io.media import videos_of
+
 from . import plan, specs
 from .colours import hex_colours
 from .html_page import render

@@ -8,12 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from ..geometry import unit_vectors
-from ..scene import Scene
+from foa_pgm.scene.geometry import unit_vectors
+from foa_pgm.scene.scene import Scene
+
 from .colours import candidate_colours
 
 if TYPE_CHECKING:
-    from ..vision.room_poses import Footage
+    from foa_pgm.vision.room_poses import Footage
 
 _LABEL = {"ha": "center", "fontsize": 11, "weight": "bold"}
 

@@ -5,9 +5,10 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import sight_lines, unit_vectors
-from ..meeting import seats_of
-from ..scene import UNFOCUSED, Scene
+from foa_pgm.data.meeting import seats_of
+from foa_pgm.scene.geometry import sight_lines, unit_vectors
+from foa_pgm.scene.scene import UNFOCUSED, Scene
+
 from .colours import hex_colours
 from .plotly_base import INK, Spec, plain, spec
 

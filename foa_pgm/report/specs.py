@@ -5,9 +5,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..analysis.separability import fitted_targets
-from ..focus import LABELS, indices_of
-from ..meeting import edges_of, head_angles, in_room, observed, slide_times
+from foa_pgm.analysis.separability import fitted_targets
+from foa_pgm.data.focus import LABELS, indices_of
+from foa_pgm.data.meeting import edges_of, head_angles, in_room, observed, slide_times
+
 from .colours import hex_colours
 from .plotly_base import INK, Spec, named_axis, plain, spec
 

@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..meeting import edges_of, slide_times
-from ..timeline import frame_of
+from foa_pgm.data.meeting import edges_of, slide_times
+from foa_pgm.data.timeline import frame_of
+
 from .colours import candidate_colours
 from .specs import time_unit
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import angles_of, unit_vectors
-from ..scene import Projection
+from foa_pgm.scene.geometry import angles_of, unit_vectors
+from foa_pgm.scene.scene import Projection
 
 VIEW, FACE = 96, 48  # The side of a view of one face, and the face's height in it, in pixels.
 _MOST_OVERSAMPLING = 4

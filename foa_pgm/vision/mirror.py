@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..scene import Camera
+from foa_pgm.errors import InputError
+from foa_pgm.scene.scene import Camera
 
 _WIDEST = 3072  # Pixels of a panorama.
 

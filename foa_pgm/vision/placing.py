@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from ..geometry import angles_of, unit_vectors
-from ..inferred_scene import Sitter
-from ..mount import FACE_HEIGHT, Mount, aimed
-from ..scene import Camera, Scene
+from foa_pgm.scene.cameras import FACE_HEIGHT, Mount, aimed
+from foa_pgm.scene.geometry import angles_of, unit_vectors
+from foa_pgm.scene.inferred import Sitter
+from foa_pgm.scene.scene import Camera, Scene
+
 from .lens import Lens
 from .pose.estimator import estimates
 from .seats import Seat

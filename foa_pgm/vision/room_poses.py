@@ -7,9 +7,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from ..geometry import angles_of, wrap
-from ..posteriors import TILT_BINS
-from ..scene import Scene
+from foa_pgm.data.posteriors import TILT_BINS
+from foa_pgm.scene.geometry import angles_of, wrap
+from foa_pgm.scene.scene import Scene
+
 from .placing import Viewpoint
 from .pose.estimator import BINS, estimates
 from .seats import Seat

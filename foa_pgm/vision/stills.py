@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import InputError, warn
-from ..io.files import PathLike
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.files import PathLike
+
 from .closeup import look_closer
 from .detectors import Detector, load_detector
 from .lens import Lens

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import InputError, suggest
-from ..io.files import staged
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.io.files import staged
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("parameters")

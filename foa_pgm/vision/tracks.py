@@ -11,8 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError, warn
-from ..io.files import staged, write_text
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.files import staged, write_text
+
 from .detectors import Detector
 from .follower import Follower, Stretch
 from .footage import is_gallery

@@ -13,11 +13,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import InputError
-from ..io.files import PathLike
-from ..io.media import open_media, origin
-from ..scene import Camera
-from ..timeline import MAX_HOURS
+from foa_pgm.data.timeline import MAX_HOURS
+from foa_pgm.errors import InputError
+from foa_pgm.io.files import PathLike
+from foa_pgm.io.media import open_media, origin
+from foa_pgm.scene.scene import Camera
+
 from .mirror import Mirror
 
 _ROUNDING = 1e-3  # Seconds; many containers keep whole milliseconds.

@@ -4,7 +4,7 @@ import pytest
 
 import foa_pgm as foa
 from foa_pgm.analysis.outcome import Outcome, summarise
-from foa_pgm.focus import make_focus
+from foa_pgm.data.focus import make_focus
 
 PLAIN = foa.Model(foa.HeadPose(), foa.Dwell())
 

@@ -6,8 +6,8 @@ import pytest
 from scipy.io import wavfile
 
 import foa_pgm as foa
-from foa_pgm.io.rttm import read_rttm
-from foa_pgm.timeline import covered
+from foa_pgm.data.timeline import covered
+from foa_pgm.io.formats.rttm import read_rttm
 
 RATE, EDGES = 16_000, np.arange(0, 12.01, 0.05)
 TURNS = {"a": [(1, 4), (8, 10)], "b": [(5, 9)]}

@@ -207,7 +207,7 @@ def test_pieces_give_what_one_run_does(stay, monkeypatch):
     moves[0, :, 4:] = moves[0, 4:] = -np.inf
     graph = unary, moves, np.reshape(joint, (6, 6))
     cut = inference.viterbi(*graph), inference.expectations(*graph)
-    monkeypatch.setattr("foa_pgm.inference.pieces._LEAST_FRAMES", 10**9)
+    monkeypatch.setattr("foa_pgm.inference.exact.pieces._LEAST_FRAMES", 10**9)
     whole = inference.viterbi(*graph), inference.expectations(*graph)
     np.testing.assert_array_equal(cut[0].path, whole[0].path)
     for ours, expected in zip(cut[1], whole[1]):

@@ -14,8 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foa_pgm as foa
-from foa_pgm.io.csv_file import table_text
-from foa_pgm.io.scene_file import scene_text
+from foa_pgm.io.formats.csv_file import table_text
+from foa_pgm.io.formats.scene_file import scene_text
 from foa_pgm.io.sources import read_sources
 from foa_pgm.live.messages import parse_message
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.io.csv_file import read_table
 from foa_pgm.io.files import staged
-from foa_pgm.io.rttm import read_rttm, rttm_text
+from foa_pgm.io.formats.csv_file import read_table
+from foa_pgm.io.formats.rttm import read_rttm, rttm_text
 
 CLEAN = "time,person,pan,tilt\n61.5,Zoë,-1.5,2\n62,NA,,3\n"
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.models.objective import Objective
+from foa_pgm.models.learning.objective import Objective
 
 pytestmark = pytest.mark.filterwarnings("ignore:fitting did not converge")
 START = foa.Model(

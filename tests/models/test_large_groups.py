@@ -4,10 +4,10 @@ import pytest
 
 import foa_pgm as foa
 from foa_pgm import inference
-from foa_pgm.inference import crowds
-from foa_pgm.inference.coupling import Coupling, given_others, messages
+from foa_pgm.inference.approximate import crowds
+from foa_pgm.inference.approximate.coupling import Coupling, given_others, messages
 from foa_pgm.models import model_of
-from foa_pgm.models.room import group_sizes
+from foa_pgm.models.graph.room import group_sizes
 
 
 class Mutual(foa.Pairwise):

@@ -4,7 +4,7 @@ import pytest
 from studio import film, room, seconds
 
 import foa_pgm as foa
-from foa_pgm.geometry import angles_of, wrap
+from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.vision.mirror import Mirror
 
 BEARINGS = [130, -20, 180]  # The last is on the panorama's seam.

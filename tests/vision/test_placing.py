@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.geometry import angles_of, sight_lines, wrap
-from foa_pgm.inferred_scene import infer_scene
+from foa_pgm.scene.geometry import angles_of, sight_lines, wrap
+from foa_pgm.scene.inferred import infer_scene
 from foa_pgm.vision.follower import SIGHTING
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.placing import Viewpoint, sitters

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from ...errors import warn
+from foa_pgm.errors import warn
+
 from ..stored import locate
 from .base import Detector
 from .skin import SkinDetector

@@ -8,8 +8,9 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from ...errors import InputError, warn
-from ...io.files import fingerprint, staged
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.files import fingerprint, staged
+
 from ..lens import FACE, VIEW
 from .base import MIDDLE, Detector, Faces
 from .hints import Hinter

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ...geometry import angles_of, unit_vectors
+from foa_pgm.scene.geometry import angles_of, unit_vectors
+
 from ..lens import FACE, VIEW
 
 _KEPT = 64  # Pixels of face height.

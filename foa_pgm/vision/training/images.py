@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import InputError, suggest, warn
-from ...io.csv_file import read_table
-from ...io.files import PathLike
-from ...tables import refuse, with_columns
+from foa_pgm.data.tables import refuse, with_columns
+from foa_pgm.errors import InputError, suggest, warn
+from foa_pgm.io.files import PathLike
+from foa_pgm.io.formats.csv_file import read_table
+
 from ..detectors import Detector, load_detector
 from ..pose import ESTIMATORS, load_estimator
 from ..pose.estimator import Estimator

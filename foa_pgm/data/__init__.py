@@ -1,0 +1,1 @@
+"""The Meeting and Focus data sets: their checks, alignment and resampling."""

@@ -1,0 +1,1 @@
+"""Inference for groups whose joint states are too many."""

@@ -1,0 +1,1 @@
+"""Exact inference: over joint states, or over each chain by itself."""

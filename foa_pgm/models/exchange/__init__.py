@@ -1,0 +1,1 @@
+"""To and from other libraries, which are extras."""

@@ -1,0 +1,1 @@
+"""The factors that ship, a file for each."""

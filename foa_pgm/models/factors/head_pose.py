@@ -1,0 +1,83 @@
+"""The cognitive head model (Ba & Odobez, Eq. 4)."""
+
+from typing import Annotated, ClassVar, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+import xarray as xr
+from jax import Array
+from jax.scipy.stats import norm
+from numpy.typing import NDArray
+from pydantic import NonNegativeFloat
+
+from foa_pgm.data.meeting import angles_named, head_angles, sight_lines_of
+from foa_pgm.scene.geometry import wrap
+from foa_pgm.scene.scene import UNFOCUSED
+
+from ..graph.factor import HeadObservation
+from ..graph.parameters import Learned, PerMeeting
+from ..graph.room import Room
+
+UNIFORM = -np.log([360.0, 180.0])
+
+
+class Seen(NamedTuple):
+    """One frame. The last axis is pan and tilt."""
+
+    pose: NDArray  # (K, 2)
+    weight: NDArray  # (K, 2): confidence, or 0 where the angle is missing
+    direction: NDArray  # (K, C, 2)
+    extent: NDArray  # (K, C, 2)
+
+
+class HeadPose(HeadObservation):
+    """The head turns a `share` of the way to its target. Unfocused, it may point anywhere.
+
+    Pan and tilt are normal around that pose, so pan alone works too. A target's own extent
+    widens them. Each meeting adapts the means, within these standard deviations:
+
+    Attributes:
+        share: κ, for pan and tilt.
+        spread: Degrees of pan and tilt, by role, for a target that is a point.
+        offset_prior: Degrees that all of a person's poses move together, as a camera's bias does.
+        shift_prior: Degrees that a person's pose for one target moves besides.
+    """
+
+    observes: ClassVar = ("pan",)
+    optional: ClassVar = ("tilt",)
+    history: ClassVar = 0
+
+    share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
+    spread: Annotated[dict[str, tuple[float, float]], Learned(0.5, "positive", above=1.0)] = {
+        "object": (12.0, 12.0)
+    }
+    offset_prior: NonNegativeFloat = 15.0
+    shift_prior: NonNegativeFloat = 1.0
+
+    def adapts(self) -> dict[str, PerMeeting]:
+        return {
+            "offset": PerMeeting(("person", "angle"), self.offset_prior, limit=45),
+            "shift": PerMeeting(("person", "candidate", "angle"), self.shift_prior, limit=20),
+        }
+
+    def features(self, meeting: xr.Dataset) -> Seen:
+        pose = self._angles(meeting)
+        weight = np.isfinite(pose) * np.fmin(angles_named(meeting, ["confidence"]), 1)
+        return Seen(np.where(weight > 0, pose, 0), weight, *sight_lines_of(meeting))
+
+    def _angles(self, meeting: xr.Dataset) -> NDArray:
+        return head_angles(meeting, self.share)
+
+    def normal(self, direction: NDArray, extent: NDArray, room: Room) -> tuple[Array, Array]:
+        """The mean and standard deviation (K, C, 2) of the head's pose for each target."""
+        share = jnp.array(self.share)
+        mean = share * direction
+        if self.local:
+            mean += self.local["offset"][:, None] + self.local["shift"]
+        return mean, jnp.sqrt(room.by_role(self.spread) ** 2 + (share * extent) ** 2)
+
+    def log_potential(self, x: Seen, room: Room) -> Array:
+        mean, deviation = self.normal(x.direction, x.extent, room)
+        density = norm.logpdf(wrap(x.pose[:, None] - mean), scale=deviation)
+        density = jnp.where(room.has_role(UNFOCUSED)[:, None], UNIFORM, density)
+        return (x.weight[:, None] * density).sum(-1)

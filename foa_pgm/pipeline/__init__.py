@@ -1,0 +1,1 @@
+"""Whole jobs as library calls, and the results folder."""

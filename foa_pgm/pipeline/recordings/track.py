@@ -1,0 +1,167 @@
+"""Recordings in, a meeting folder out."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from foa_pgm.audio.speech import speech_from_microphones
+from foa_pgm.errors import InputError, warn
+from foa_pgm.io.files import PathLike, write_text
+from foa_pgm.io.formats.csv_file import table_text
+from foa_pgm.io.formats.posterior_file import write_posteriors
+from foa_pgm.io.formats.scene_file import read_scene, scene_text
+from foa_pgm.io.spans import read_speech, speech_file
+from foa_pgm.report.people import plot_people
+from foa_pgm.scene.scene import Scene
+from foa_pgm.vision.room_poses import Footage, RoomPoses
+from foa_pgm.vision.slides import Region, slide_changes
+
+from ..workspace import Workspace
+from .people import Progress, Settings, with_scene, without_scene
+from .speech import named_speech
+
+_INFERRED = """\
+# Inferred from the video; people.png shows who is who. Rename people, correct their seats and add
+# what they look at. Then run the same command again: it keeps your edits and does not track again.
+"""
+_SPEECH = ("speech.rttm", "speech.csv")
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """What `track` found. `voices` holds the speakers that it matched to people by itself."""
+
+    scene: Scene
+    pose: pd.DataFrame
+    cameras: dict[str, Footage]
+    voices: dict[str, str]
+
+
+def track(
+    videos: PathLike | Sequence[PathLike],
+    out: PathLike,
+    settings: Settings | None = None,
+    *,
+    scene: PathLike | None = None,
+    speech: PathLike | None = None,
+    audio: Sequence[PathLike] = (),
+    screen: PathLike | None = None,
+    slide_region: Region | None = None,
+    posteriors: bool = False,
+    progress: Progress = lambda note, share: None,
+) -> Tracked:
+    """Track one meeting, and write it to `out` as a meeting folder.
+
+    Args:
+        videos: One, or those of the scene's cameras that are not where the scene says.
+        scene: By default `out`'s own if that has been edited, and otherwise an inferred one.
+        speech: A diarization or a transcript.
+        audio: A file for each person, or one file with a channel for each.
+        screen: A recording of the slides.
+        slide_region: x, y, width and height of the slides, in `screen` or else in the video.
+        posteriors: Also write posteriors.nc.
+    """
+    paths = [Path(videos)] if isinstance(videos, str | os.PathLike) else list(map(Path, videos))
+    settings, space = settings or Settings(), Workspace(Path(out), paths)
+    own_scene = space.declared_scene()
+    scene_file = Path(scene) if scene else own_scene
+    declared = read_scene(scene_file) if scene_file else None
+    bound = _bound_videos(declared, scene_file, paths) if declared and scene_file else {}
+    if not declared and len(paths) != 1:
+        raise InputError("name one video, or give a --scene whose `cameras` bind several")
+    posteriors |= (space.folder / "posteriors.nc").exists()
+    copies_scene = scene_file != own_scene and not (own_scene and declared == read_scene(own_scene))
+    space.protect(
+        "pose.csv",
+        "posteriors.nc",
+        *["scene.yaml"] * copies_scene,
+        *_SPEECH * bool(speech or audio),
+        *["slides.csv"] * bool(screen or slide_region),
+    )
+
+    # These are quick, and a bad file should not wait for the tracking.
+    turns = _turns(speech, audio, space, declared, (paths or [space.folder])[0].stem, progress)
+    slides = None
+    if screen or slide_region:
+        progress("finding slide changes", 0)
+        slides = slide_changes(screen or next(iter(bound.values() or paths)), slide_region)
+        if not screen and declared:
+            slides["time"] += next(iter(declared.cameras.values())).offset
+
+    if declared:
+        used, cameras = declared, with_scene(declared, bound, space.cache, settings, progress)
+    else:
+        used, cameras = without_scene(paths[0], space.cache, settings, progress)
+    if slides is not None and all(target.role != "screen" for target in used.targets.values()):
+        warn("there are slides but no screen to look at; add one to scene.yaml, and run this again")
+    poses = RoomPoses(list(cameras.values()), used, settings.rate)
+    pose = poses.table()
+    voices: dict[str, str] = {}
+    outdated: list[str] = []
+
+    with space.writing(inferred=not declared) as scratch:
+        if copies_scene or not declared:
+            text = _INFERRED * (not declared) + scene_text(used)
+            (scratch / "scene.yaml").write_text(text, "utf-8")
+        pose.to_csv(scratch / "pose.csv", index=False)
+        plot_people(used, cameras).savefig(scratch / "people.png")
+        if posteriors:
+            write_posteriors(poses.posteriors(), scratch / "posteriors.nc")
+        if slides is not None:
+            slides.to_csv(scratch / "slides.csv", index=False)
+        if turns is not None:
+            progress("matching voices", 1)
+            turns, voices = named_speech(turns, used, pose)
+            if len(turns):
+                name, text = speech_file(turns, "meeting")
+                (scratch / name).write_text(text, "utf-8")
+            outdated = [one for one in _SPEECH if not (scratch / one).exists()]
+    for name in outdated:
+        (space.folder / name).unlink(missing_ok=True)
+    return Tracked(used, pose, cameras, voices)
+
+
+def _bound_videos(scene: Scene, file: Path, videos: list[Path]) -> dict[str, Path]:
+    """Each camera's video: the given one whose path ends as the scene says, or else the scene's."""
+    if not scene.cameras:
+        raise InputError(
+            f"{file} has no `cameras`; add one, as in "
+            "cameras: {main: {video: meeting.mp4, position: [0, -2, 1.3], facing: 90}}"
+        )
+    if len(scene.cameras) == len(videos) == 1:
+        return dict(zip(scene.cameras, videos))
+    bound = {}
+    for name, camera in scene.cameras.items():
+        if not camera.video:
+            raise InputError(f"{file}: the camera {name} needs its `video`")
+        parts = Path(camera.video).parts
+        given = [video for video in videos if video.absolute().parts[-len(parts) :] == parts]
+        bound[name] = given[0] if given else file.parent / camera.video
+    for video in {v.resolve() for v in videos} - {v.resolve() for v in bound.values()}:
+        raise InputError(
+            f"no camera in {file} has the video {video.name}; add one, or leave it out"
+        )
+    return bound
+
+
+def _turns(
+    speech: PathLike | None,
+    audio: Sequence[PathLike],
+    space: Workspace,
+    scene: Scene | None,
+    name: str,
+    progress: Progress,
+) -> pd.DataFrame | None:
+    """Speech with its speakers' original names, which a later run may need to match again."""
+    kept = space.cache / "voices.csv"
+    if speech and audio:
+        raise InputError("give either --speech or --audio")
+    if speech or audio:
+        progress("finding speech", 0)
+        known = scene.voices if scene else None
+        turns = read_speech(speech, known, name) if speech else speech_from_microphones(audio)
+        write_text(kept, table_text(turns))
+    return read_speech(kept) if kept.exists() and not any(map(space.is_users, _SPEECH)) else None

@@ -1,0 +1,1 @@
+"""Who and what is where: the declared scene, layouts, geometry and cameras."""

@@ -1,0 +1,98 @@
+"""A scene worked out from where people's heads are."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pydantic import ValidationError
+
+from foa_pgm.errors import InputError
+
+from .cameras import Mount
+from .geometry import angles_of, unit_vectors, wrap
+from .layouts import EYE_HEIGHT, TABLE_HEIGHT
+from .scene import MIN_DISTANCE, Camera, Scene
+
+_REACH, _TABLE_MARGIN = 0.6, 0.25  # Metres from a head to its part of the table, and around that.
+_DEPTH_DOUBT = 0.6  # Metres of depth between seats, below which they say little about tilt.
+_HABIT_SECONDS = 60  # After so long, where a head usually points counts as much as the camera.
+_AUDIENCE = 50  # Degrees from the camera, within which everyone must face for it to be a target.
+
+
+class Sitter(NamedTuple):
+    """Someone as a camera saw them, in its own axes."""
+
+    place: NDArray  # (3,)
+    heads: NDArray  # (N, 3): where the head pointed
+    seconds: float
+
+
+def infer_scene(sitters: list[Sitter], camera: Camera) -> Scene:
+    """P1, P2, ... in the order given. The camera stands over the origin and faces +y."""
+    places, wraps = np.array([one.place for one in sitters]), camera.projection != "perspective"
+    camera = camera.model_copy(update={"position": (0, 0, 0), "facing": 90})
+    if not wraps:
+        tilt = _levelling_tilt(Mount.of(camera).in_room(places))
+        camera = camera.model_copy(update={"tilt": tilt})
+    height = EYE_HEIGHT - np.median(Mount.of(camera).in_room(places)[:, 2])
+    camera = camera.model_copy(update={"position": tuple(_rounded([0, 0, height]))})
+    view = Mount.of(camera)
+    heads = view.in_room(places)
+    for index, head in enumerate(heads):  # Cheek to cheek, the scene would refuse them.
+        while np.linalg.norm(heads[:index] - head, axis=1).min(initial=1) < 1.5 * MIN_DISTANCE:
+            head += 0.05 * (head - view.position)
+
+    to_camera = angles_of(view.position - heads)[:, 0]
+    turned = np.array([_turn(view, one, ahead) for one, ahead in zip(sitters, to_camera)])
+    facing = wrap(to_camera + turned)
+    targets = {"table": _table(heads, facing)}
+    # People who all face one way have something there to look at.
+    if not wraps and np.abs(turned).max() < _AUDIENCE:
+        targets["camera"] = {"position": camera.position, "size": [0.6, 0, 0.4]}
+    participants = _participants([f"P{i + 1}" for i in range(len(heads))], heads, facing)
+    return Scene.model_validate(
+        {"participants": participants, "targets": targets, "cameras": {"main": camera}}
+    )
+
+
+def scene_from_seats(seats: pd.DataFrame, source: str) -> Scene:
+    """From x, y and z in the room, by name. Everyone is taken to face the middle."""
+    heads = seats.to_numpy()
+    facing = angles_of(heads.mean(0) - heads)[:, 0]
+    try:
+        participants = _participants(list(seats.index), heads, np.nan_to_num(facing))
+        return Scene(participants=participants, targets={"table": _table(heads, facing)})  # type: ignore[dict-item]
+    except ValidationError as error:
+        raise InputError(f"{source}: {error.errors()[0]['msg']}") from None
+
+
+def _participants(names: list[str], heads: NDArray, facing: NDArray) -> dict[str, Any]:
+    return {
+        name: {"position": _rounded(head), "facing": round(ahead)}
+        for name, head, ahead in zip(names, heads, facing)
+    }
+
+
+def _levelling_tilt(heads: NDArray) -> float:
+    """Seated heads are at about one height, so if the far ones are higher the camera looks down."""
+    _, depth, height = (heads - heads.mean(0)).T
+    slope = depth @ height / (depth @ depth + _DEPTH_DOUBT**2)
+    return float(round(-np.degrees(np.arctan(slope))))
+
+
+def _turn(view: Mount, sitter: Sitter, to_camera: float) -> float:
+    """How far from the camera a body faces. In a short clip a head may be turned throughout."""
+    usual = np.median(wrap(angles_of(view.rotation.apply(sitter.heads))[:, 0] - to_camera))
+    return float(usual * sitter.seconds / (sitter.seconds + _HABIT_SECONDS))
+
+
+def _table(heads: NDArray, facing: NDArray) -> dict[str, Any]:
+    before = (heads + _REACH * unit_vectors(np.column_stack([facing, 0 * facing])))[:, :2]
+    low, high = before.min(0) - _TABLE_MARGIN, before.max(0) + _TABLE_MARGIN
+    position, size = [*(low + high) / 2, TABLE_HEIGHT], [*(high - low), 0]
+    return {"position": _rounded(position), "size": _rounded(size), "role": "table"}
+
+
+def _rounded(values: Any) -> list[float]:
+    return [round(float(value), 2) + 0.0 for value in values]
