@@ -4,21 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .approximate.coupling import Coupling
-from .graph import Graph
-from .methods import BestPath, Marginals, decode
+from .graph import Coupling, Graph
+from .methods import solver_for
+from .results import BestPath, Marginals
 
 
 def decode_many(graphs: Sequence[Graph]) -> list[tuple[BestPath, Marginals]]:
-    """`decode` for each. Exact graphs of one shape run together, and their totals are then NaN."""
+    """The best path and marginals of each. Tables of one shape run together, with NaN totals."""
     graphs, batches = [Graph.checked(*graph) for graph in graphs], dict[tuple, list[int]]()
     for index, graph in enumerate(graphs):
-        alone = index if isinstance(graph.joint, Coupling) else -1
-        batches.setdefault((graph.unary.shape[1:], graph.joint is None, alone), []).append(index)
+        joint = index if isinstance(graph.joint, Coupling) else np.shape(graph.joint)[1:]
+        batches.setdefault((graph.unary.shape[1:], joint), []).append(index)
     results = {}
     for indices in batches.values():
         own = [graphs[index] for index in indices]
-        best, marginals = decode(*(own[0] if len(own) == 1 else _end_to_end(own)))
+        whole = own[0] if len(own) == 1 else _end_to_end(own)
+        best, marginals = solver_for(whole).decode(whole)
         if len(own) > 1:
             best, marginals = best._replace(score=np.nan), marginals._replace(log_likelihood=np.nan)
         cuts = np.cumsum([len(graph.unary) for graph in own[:-1]], dtype=int)

@@ -44,7 +44,13 @@ def compiled[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 def kernel[R](function: Callable[..., R]) -> Callable[..., R]:
     """`jax.jit` with all options, which are settled at the first call. Argument 0 is static."""
     jit = cache(lambda: jax.jit(function, static_argnums=0, compiler_options=_accepted_options()))
-    return wraps(function)(lambda *arguments: jit()(*arguments))
+
+    @wraps(function)
+    def call(*arguments: object) -> R:
+        with jax.core.eval_context():  # Its arrays are plain, even if its caller is being traced.
+            return jit()(*arguments)
+
+    return call
 
 
 def kept(x: Array, message: Array | None = None) -> Array:

@@ -5,6 +5,8 @@ import math
 from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike
 from foa_pgm.models import Model, load_model
+from foa_pgm.models.graph.factor import Limitable
+from foa_pgm.models.presets import live_default
 from foa_pgm.scene.scene import Scene
 
 
@@ -13,18 +15,15 @@ def frames_within(seconds: float, step: float) -> int:
 
 
 def for_live(model: Model | PathLike, scene: Scene) -> Model:
-    """The offline default needs the whole meeting, so another preset stands in for it."""
     model = model if isinstance(model, Model) else load_model(model)
-    if all(f.lookahead < math.inf for f in model.factors) or model.factors != load_model().factors:
-        return model
-    has_table = any(target.role == "table" for target in scene.targets.values())
-    return load_model("live" if has_table else "devices")
+    return load_model(live_default(scene)) if model.preset == "default" else model
 
 
 def causal(model: Model, lag: float) -> Model:
     usable = model.step * frames_within(lag, model.step)
-    factors = [factor.limited(usable) for factor in model.factors]
-    for factor in (factor for factor in factors if factor.lookahead > usable + 1e-6):
+    factors = [f.limited(usable) if isinstance(f, Limitable) else f for f in model.factors]
+    factor = max(factors, key=lambda one: one.lookahead)
+    if factor.lookahead > usable + 1e-6:
         needs = (
             "the whole meeting"
             if factor.lookahead == math.inf

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from foa_pgm.data.alignment import scene_variables
 from foa_pgm.data.meeting import time_coords
 from foa_pgm.data.tables import ANGLES
-from foa_pgm.models import Model
-from foa_pgm.models.stream import Stream
+from foa_pgm.models import Factor, Model
+from foa_pgm.models.online import OnlineModel
 from foa_pgm.scene.scene import UNFOCUSED, Scene
 
 from .causal import frames_within
@@ -28,7 +28,8 @@ class Window:
         step, people, candidates = model.step, len(scene.people), len(scene.candidates)
         delay = frames_within(lag, step)
         ahead = max(math.ceil(factor.lookahead / step - 1e-6) for factor in model.factors)
-        self._now = max(math.ceil(factor.needed_history / step - 1e-6) for factor in model.factors)
+        history = [f.history for f in model.factors if type(f).features is not Factor.features]
+        self._now = math.ceil(max(history, default=0) / step - 1e-6)
         rows = self._now + 1 + ahead
         self._edges = step * (np.arange(rows + 1) - rows)
 
@@ -58,7 +59,7 @@ class Window:
             frames["allowed"].values,
             frames["role"].values == UNFOCUSED,
         )
-        self._stream = Stream(model, self._frames, self._now, delay - ahead, adapt)
+        self._model = OnlineModel(model, self._frames, self._now, delay - ahead, adapt)
         self._tags: deque[Any] = deque([None] * (delay + 1), delay + 1)
         self._waiting, self._keeps_time = ahead, self._now * step > 1
         self.delay, self._is_new = delay, True
@@ -90,4 +91,4 @@ class Window:
         frames = self._frames
         if self._keeps_time:
             frames = frames.assign_coords(time_coords(self._edges + end))
-        return self._tags[0], self._stream.step(frames, possible)
+        return self._tags[0], self._model.step(frames, possible)

@@ -3,29 +3,43 @@
 from .exchange.pgmpy import from_pgmpy, to_pgmpy
 from .exchange.pomegranate import PomegranatePose, to_pomegranate
 from .factors.cues import Cues, RecentCues
+from .factors.durations import Durations
 from .factors.dwell import Dwell, Smooth
 from .factors.eye_gaze import EyeGaze
 from .factors.head_pose import HeadPose
 from .factors.likelihoods import Likelihoods
 from .factors.mixture import PanHistogram, PanMixture
 from .factors.pose_posterior import PosePosterior
+from .factors.regimes import Regimes
 from .factors.shared_focus import SharedFocus
 from .factors.slides import Slides
 from .factors.sound import SpeakerHistory, SpeakerNow, WeightedSum
 from .factors.speaker import Speaker
-from .graph.factor import Count, Factor, Observation, Pairwise, Transition, Unary
+from .graph.factor import (
+    Count,
+    Factor,
+    GroupChain,
+    Observation,
+    Pairwise,
+    Staged,
+    Transition,
+    Unary,
+)
 from .graph.parameters import Learned, PerMeeting, Positive, Probability, Real
 from .graph.room import Room
 from .model import Model
-from .model_file import PRESETS, load_model, model_of, save_model
+from .model_file import load_model, model_of, save_model
+from .presets import PRESETS
 
 __all__ = [
     "PRESETS",
     "Count",
     "Cues",
+    "Durations",
     "Dwell",
     "EyeGaze",
     "Factor",
+    "GroupChain",
     "HeadPose",
     "Learned",
     "Likelihoods",
@@ -41,6 +55,7 @@ __all__ = [
     "Probability",
     "Real",
     "RecentCues",
+    "Regimes",
     "Room",
     "SharedFocus",
     "Slides",
@@ -48,6 +63,7 @@ __all__ = [
     "Speaker",
     "SpeakerHistory",
     "SpeakerNow",
+    "Staged",
     "Transition",
     "Unary",
     "WeightedSum",

@@ -1,4 +1,4 @@
-"""Seeded meetings drawn from a model, for the demo and for tests."""
+"""Seeded meetings drawn from a model."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,44 +7,64 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
-from scipy.signal import lfilter
 
 from foa_pgm.data.alignment import make_meeting
 from foa_pgm.data.focus import glances
 from foa_pgm.data.meeting import edges_of
-from foa_pgm.data.timeline import frame_of
+from foa_pgm.data.tables import ANGLES
+from foa_pgm.data.timeline import frame_of, middles
+from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike, staged
 from foa_pgm.io.formats.scene_file import scene_text
 from foa_pgm.io.spans import speech_file
 from foa_pgm.scene.geometry import wrap
 from foa_pgm.scene.scene import UNFOCUSED, Scene
 
-from . import HeadPose, Model, Observation, Room, load_model
+from .factors.dwell import Smooth
+from .graph.factor import Observation
+from .graph.room import Room
+from .model import Model
+from .model_file import load_model
 
 _TURN_SECONDS, _PAUSE_SECONDS, _SLIDE_SECONDS = 7.0, 1.5, 60.0
-_WANDER = np.array([90.0, 45.0])  # How far an unfocused head turns, in pan and tilt.
 
 
 class Simulation(NamedTuple):
-    """A scene and its tables, as `make_meeting` takes them."""
+    """A scene and its tables, as `make_meeting` takes them.
+
+    Attributes:
+        others: What else was drawn, at the model's step: the variables of your own observation
+            factors, and the path of each of the group's chains.
+    """
 
     scene: Scene
-    pose: pd.DataFrame
+    pose: pd.DataFrame | None
     speech: pd.DataFrame
     slides: pd.DataFrame
     labels: pd.DataFrame
+    others: xr.Dataset = xr.Dataset()
 
     def meeting(self) -> xr.Dataset:
-        return make_meeting(**self._asdict(), name="simulated")
+        scene, pose, speech, slides, labels, _ = self
+        meeting = make_meeting(
+            scene, pose, speech=speech, slides=slides, labels=labels, name="simulated"
+        )
+        for name, drawn in self.others.data_vars.items():
+            frames = frame_of(middles(edges_of(meeting)), edges_of(drawn))
+            meeting[name] = drawn.dims, drawn.values[frames]
+        return meeting
 
     def write(self, folder: PathLike) -> None:
-        """Save it as a meeting folder."""
+        """Save it as a meeting folder, which has no file for the `others`."""
+        if measured := [str(n) for n, drawn in self.others.items() if "person" in drawn.dims]:
+            warn(f"a meeting folder cannot hold {', '.join(measured)}; use `meeting()` for that")
         with staged(Path(folder)) as scratch:
             (scratch / "scene.yaml").write_text(scene_text(self.scene), encoding="utf-8")
             speech, text = speech_file(self.speech, "simulated")
             (scratch / speech).write_text(text, "utf-8")
             for name in ("pose", "slides", "labels"):
-                getattr(self, name).round(3).to_csv(scratch / f"{name}.csv", index=False)
+                if (table := getattr(self, name)) is not None:
+                    table.round(3).to_csv(scratch / f"{name}.csv", index=False)
 
 
 def simulate(
@@ -58,7 +78,7 @@ def simulate(
     dropout: float = 0,
     lag: float = 0,
 ) -> Simulation:
-    """Draw speech and slides, then focus from a model's priors, and poses from its HeadPose.
+    """Draw speech and slides, focus from a model's priors, and data from its factors that `draw`.
 
     Args:
         model: By default, `iohmm`.
@@ -67,35 +87,27 @@ def simulate(
         dropout: The share of seconds in which a person's pose is missing.
         lag: The time constant, in seconds, with which a head follows its focus.
     """
-    model = model or load_model("iohmm")
-    random = np.random.default_rng(seed)
+    model, random = model or load_model("iohmm"), np.random.default_rng(seed)
     speech = _turns(scene.people, seconds, random)
     changes = np.cumsum(random.exponential(_SLIDE_SECONDS, int(seconds / 10) + 1))
     slides = pd.DataFrame({"time": changes[changes < seconds].round(2)})
-
     times = np.arange(round(seconds * rate)) / rate
-    pose = pd.MultiIndex.from_product([times, scene.people], names=["time", "person"])
-    pose = pose.to_frame(index=False).assign(pan=0.0)
-    blank = make_meeting(scene, pose, speech=speech, slides=slides)
-    priors = [factor for factor in model.factors if not isinstance(factor, Observation)]
-    prior = Model(*priors, step=model.step, normalise=model.normalise)
-    focus = prior.adapt(blank, iterations=0).sample(seed=seed)[0]
+    samples = pd.MultiIndex.from_product([times, scene.people], names=["time", "person"])
+    samples = samples.to_frame(index=False)
+    blank = make_meeting(scene, samples.assign(pan=0.0), speech=speech, slides=slides)
 
-    angles = _head_angles(focus, blank, model, random)
-    if lag:
-        following = pd.DataFrame(angles.reshape(len(angles), -1)).ewm(
-            alpha=-np.expm1(-model.step / lag)
-        )
-        angles = np.where(
-            np.isnan(angles), np.nan, following.mean().to_numpy().reshape(angles.shape)
-        )
-    angles += random.normal(0, offset, angles.shape[1:])
-    lost = random.random((int(seconds) + 1, len(scene.people))) < dropout
-    sampled = wrap(angles[frame_of(times + 1e-6, edges_of(focus))])
-    sampled[..., 1] = sampled[..., 1].clip(-90, 90)
-    sampled[lost[times.astype(int)]] = np.nan
-    pose[["pan", "tilt"]] = sampled.reshape(-1, 2)
-    return Simulation(scene, pose, speech, slides, glances(focus))
+    focus = _focus(model, blank, seed)
+    drawn, pose = _measurements(model, focus, blank, random), None
+    if names := [name for name in ANGLES if name in drawn]:
+        angles = _followed(np.stack([drawn[name] for name in names], -1), model.step, lag)
+        angles += random.normal(0, offset, angles.shape[1:])
+        angles = wrap(angles[frame_of(times + 1e-6, edges_of(focus))])
+        lost = random.random((int(seconds) + 1, len(scene.people))) < dropout
+        angles[lost[times.astype(int)]] = np.nan
+        pose = samples.assign(**dict(zip(names, angles.reshape(-1, len(names)).T)))
+        tilts = pose.columns.intersection(["tilt", "gaze_tilt"])
+        pose[tilts] = pose[tilts].clip(-90, 90)
+    return Simulation(scene, pose, speech, slides, glances(focus), drawn.drop_vars(names))
 
 
 def _turns(people: list[str], seconds: float, random: np.random.Generator) -> pd.DataFrame:
@@ -107,20 +119,36 @@ def _turns(people: list[str], seconds: float, random: np.random.Generator) -> pd
     return pd.DataFrame(turns, columns=["start", "end", "speaker"])
 
 
-def _head_angles(
-    focus: xr.DataArray, meeting: xr.Dataset, model: Model, random: np.random.Generator
-) -> NDArray:
-    """Pan and tilt for each frame and person."""
-    head = model["HeadPose"]
-    assert isinstance(head, HeadPose)
-    room = Room.of(meeting, model.step)
-    normal = head.normal(meeting["direction"].values, meeting["extent"].values, room)
-    chosen = meeting.indexes["candidate"].get_indexer(focus.values.ravel()).reshape(focus.shape)
-    mean, deviation = (np.asarray(a)[np.arange(focus.shape[1]), chosen] for a in normal)
+def _focus(model: Model, blank: xr.Dataset, seed: int) -> xr.DataArray:
+    priors = [factor for factor in model.factors if not isinstance(factor, Observation)]
+    prior = Model(*priors or [Smooth(cost=0)], step=model.step, normalise=model.normalise)
+    return prior.adapt(blank, iterations=0).sample(seed=seed)[0]
 
-    # Noise that is as informative as one independent sample in each of the factor's intervals.
-    memory = max(0, (head.interval - model.step) / (head.interval + model.step))
-    noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=mean.shape), axis=0)
-    wandering = _WANDER * random.uniform(-1, 1, mean.shape)
-    angles = np.where((focus.values == UNFOCUSED)[..., None], wandering, mean + deviation * noise)
-    return np.where((focus.values == "")[..., None], np.nan, angles)
+
+def _measurements(
+    model: Model, focus: xr.DataArray, blank: xr.Dataset, random: np.random.Generator
+) -> xr.Dataset:
+    """With the paths of the group's chains. Nothing is measured of someone who is absent."""
+    names, room = focus.values, Room.of(blank, model.step)
+    target = blank.indexes["candidate"].get_indexer(names.ravel()).reshape(names.shape)
+    target = np.where(names == "", room.roles.index(UNFOCUSED), target)
+    measured: dict[str, NDArray] = {}
+    for factor in model.factors:
+        if isinstance(factor, Observation):
+            measured |= factor.draw(target, room, random)
+    if not measured:
+        raise InputError("no observation factor of this model can be drawn from; give one `draw`")
+    drawn = focus.reset_coords([f.key for f in model.factors if f.key in focus.coords])
+    for name, values in measured.items():
+        variable = xr.DataArray(values, dims=("time", "person", "candidate")[: np.ndim(values)])
+        is_number = variable.dtype.kind == "f"
+        drawn[name] = (variable.where(focus.variable != "") if is_number else variable).variable
+    return drawn.drop_vars("target")
+
+
+def _followed(angles: NDArray, step: float, lag: float) -> NDArray:
+    """Angles (T, K, A) as a head that is slow to turn would have them."""
+    if not lag:
+        return angles
+    following = pd.DataFrame(angles.reshape(len(angles), -1)).ewm(alpha=-np.expm1(-step / lag))
+    return np.where(np.isnan(angles), np.nan, following.mean().to_numpy().reshape(angles.shape))

@@ -4,10 +4,11 @@ import pytest
 
 import foa_pgm as foa
 from foa_pgm import inference
+from foa_pgm.inference import Coupling
 from foa_pgm.inference.approximate import crowds
-from foa_pgm.inference.approximate.coupling import Coupling, given_others, messages
+from foa_pgm.inference.approximate.messages import given_others, messages
 from foa_pgm.models import model_of
-from foa_pgm.models.graph.room import group_sizes
+from foa_pgm.models.graph.states import largest_group
 
 
 class Mutual(foa.Pairwise):
@@ -19,7 +20,7 @@ class Mutual(foa.Pairwise):
 def test_given_sure_beliefs_the_messages_are_the_tables_entries():
     random, targets = np.random.default_rng(0), np.tile([0, 1, 2, -1], (5, 1))
     coupling = Coupling(targets, random.normal(size=(1, 5)))
-    table = coupling.by_size[0][group_sizes(targets, np.ones_like(targets), np) - 1]
+    table = coupling.by_size[0][largest_group(np.ix_(*targets), np) - 1]
     path, codes = random.integers(4, size=(40, 5)), np.zeros(40, int)
     expected = [[table[(*own[:k], slice(None), *own[k + 1 :])] for k in range(5)] for own in path]
     graph = inference.Graph.checked(np.zeros((40, 5, 4)), np.zeros((5, 4, 4)), coupling)
@@ -33,7 +34,7 @@ def test_a_small_groups_messages_are_exact_for_any_beliefs(people):
     random = np.random.default_rng(0)
     targets = np.array([[*random.permutation(4)[:3], -1] for _ in range(people)])
     by_size, beliefs = 1.5 * np.arange(people), random.dirichlet([0.3] * 4, people)
-    table = np.exp(by_size[group_sizes(targets, np.ones_like(targets), np) - 1])
+    table = np.exp(by_size[largest_group(np.ix_(*targets), np) - 1])
     said = crowds.exactly(*map(jnp.asarray, (beliefs, targets, by_size)))
     for person in range(people):
         others = [item for k in range(people) if k != person for item in (beliefs[k], [k])]
@@ -48,9 +49,7 @@ def test_a_crowd_moves_where_no_one_would_alone():
     unary[20:40, :, 1], transition = 0.15, np.tile(2.5 * np.eye(3), (4, 1, 1))
     unary[20:40, :, 1] += np.array([0.6, 0.6, -0.2, -0.2])
     targets, by_size = np.tile([0, 1, -1], (4, 1)), np.array([0, 0, 1.0, 3])
-    exact = inference.viterbi(
-        unary, transition, by_size[group_sizes(targets, np.ones_like(targets), np) - 1]
-    )
+    exact = inference.viterbi(unary, transition, by_size[largest_group(np.ix_(*targets), np) - 1])
     near = inference.viterbi(unary, transition, Coupling(targets, by_size[None]))
     assert (exact.path[20:40] == 1).all()
     np.testing.assert_array_equal(near.path, exact.path)

@@ -32,7 +32,7 @@ def test_a_list_of_factors_is_a_model(tmp_path):
         ("- Dwell: {seconds: -1}", "seconds must be above 0"),
         ("- Slides: {fresh: 2}", "between 0 and 1"),
         ("- Dwell\n- Dwell", "two factors"),
-        ("version: 2\nfactors: [Dwell]", "upgrade"),
+        ("version: 3\nfactors: [Dwell]", "upgrade"),
         ("step: 0\nfactors: [Dwell]", "step must be"),
         ("factors: []", "one or more factors"),
         ("- !!python/object/apply:os.getcwd []", "write each factor as"),

@@ -4,23 +4,44 @@ Each task gives the log total of each block, then its output as (blocks, lanes, 
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from numpy.typing import NDArray
 
 from ..compiling import as_one_function, kernel
 from . import steps
-from .lanes import sweep
-from .semirings import LINEAR, MOST_TERMS, Semiring, finite_or_zero, first_largest, slot_peak
+from .lanes import bucket, lanes_for, sweep
+from .semirings import LINEAR, MAX, MOST_TERMS, Semiring, finite_or_zero, first_largest, slot_peak
+
+_BLOCK_LENGTH = 16
+_LEAST_ROWS = 1024  # Shorter chains share compiled code.
 
 
 class Plan(NamedTuple):
     task: Callable[[Passes], tuple[Array, ...]]
     ring: Semiring
     lanes: int
-    block_length: int
+
+    @classmethod
+    def choose(cls, task: Callable, ring: Semiring, frames: int) -> Self:
+        # Short lanes need many laps to agree. Best paths merge sooner than filters forget.
+        return cls(
+            task, ring, lanes_for(frames, 64 if frames > 4096 else 32 if ring is MAX else 16)
+        )
+
+    def blocks(self, frames: int) -> int:
+        return -(-frames // (self.lanes * _BLOCK_LENGTH))
+
+    def rows(self, frames: int) -> int:
+        """What the inputs are padded to."""
+        return max(_LEAST_ROWS, bucket(self.blocks(frames)) * self.lanes * _BLOCK_LENGTH)
+
+    def in_order[A: (NDArray, Array)](self, output: A, frames: int) -> A:
+        """A task's output as (frames, ...)."""
+        return output[: self.blocks(frames)].swapaxes(0, 1).reshape(-1, *output.shape[3:])[-frames:]
 
 
 class _Step(NamedTuple):
@@ -36,9 +57,15 @@ class Passes:
     """The chain is `unary[:frames]`. Padding comes before it, so the last lane ends with it."""
 
     def __init__(
-        self, plan: Plan, frames: Array, unary: Array, transition: Array, code: Any, noise: Any
+        self,
+        plan: Plan,
+        frames: Array,
+        unary: Array,
+        transition: Array,
+        code: Array | None,
+        noise: Array | None,
     ) -> None:
-        _, self.ring, lanes, self.length = plan
+        self.ring, lanes, self.length = plan.ring, plan.lanes, _BLOCK_LENGTH
         self.frames, self.unary, self.code, self.noise = frames, unary, code, noise
         self.peaks = finite_or_zero(transition.max((1, 2)))
         self.transition = self.ring.from_log(transition - self.peaks[:, None, None])
@@ -97,9 +124,8 @@ class Passes:
             return last, (jnp.where(times >= 0, totals, 0).sum(0), outputs, last)
 
         guess = jnp.full((self.unary.shape[1], len(self.starts)), ring.one, self.unary.dtype)
-        totals, outputs, last = sweep(advance, guess, self.blocks, self.count, ring.agree, reverse)[
-            1
-        ]
+        _, kept = sweep(advance, guess, self.blocks, self.count, ring.agree, reverse)
+        totals, outputs, last = kept
         return totals, outputs, last[self.count - 1]
 
     def smoothed(self, predicted: Array, keep: bool = False) -> tuple[Array, Any]:

@@ -1,14 +1,17 @@
 """The compiled passes over joint states, in lanes. Only checkpoints of the messages are kept."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
+from numpy.typing import NDArray
 
 from ..compiling import kept, kernel
 from . import steps
-from .lanes import sweep
+from .lanes import Layout, sweep
 from .semirings import Semiring, slot_peak
 
 
@@ -26,8 +29,30 @@ class Problem(NamedTuple):
     inputs: Inputs
     used_blocks: Any
     sizes: steps.Sizes
-    transition: Any  # (C, K, M, M), at most 0.
-    joint: Any  # (D, S), at most 0.
+    transition: Any  # (C, K, M, M). For plain probabilities, at most 0.
+    joint: Any  # (D, S), likewise.
+
+    @classmethod
+    def of(
+        cls,
+        layout: Layout,
+        sizes: steps.Sizes,
+        unary: NDArray,
+        tables: Sequence[NDArray],
+        codes: Sequence[NDArray],
+        own: slice | None = None,
+    ) -> Self:
+        """`tables` and `codes` are the transition's, then the joint's. It answers for `own`."""
+        fresh, real = np.zeros((2, layout.lanes * layout.blocks * layout.block_length), bool)
+        fresh[0] = fresh[len(unary) :] = True
+        real[own or slice(len(unary))] = True
+        used = [
+            layout.split(code) if len(table) > 1 else None for code, table in zip(codes, tables)
+        ]
+        inputs = Inputs(
+            layout.split(unary, tables[0].dtype), *used, *map(layout.split, (fresh, real))
+        )
+        return cls(inputs, np.int32(layout.blocks), sizes, *tables)
 
 
 class Trail(NamedTuple):

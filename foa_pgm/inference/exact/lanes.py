@@ -13,7 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 MEMORY_LIMIT = 4 * 2**30
 _CHECKPOINT_BYTES = 2**23
@@ -66,8 +66,11 @@ class Layout(NamedTuple):
         """With padding, so that similar lengths, and all short ones, share compiled code."""
         return max(8, bucket(self.blocks))
 
-    def split(self, array: NDArray, dtype: Any = None) -> NDArray:
+    def split(self, array: Any, dtype: DTypeLike | None = None) -> Any:
         """Padding is zero."""
+        if isinstance(array, Array):
+            rows = self.split(np.arange(1, len(array) + 1, dtype=np.int32))
+            return jnp.moveaxis(jnp.insert(array, 0, 0, axis=0)[rows], 2, -1)
         rest, each = array.shape[1:], self.blocks * self.block_length
         out = np.zeros(
             (self.stored_blocks * self.block_length, *rest, self.lanes), dtype or array.dtype
@@ -78,20 +81,19 @@ class Layout(NamedTuple):
         lanes[whole : whole + 1, :left] = array[whole * each :]
         return out.reshape(-1, self.block_length, *out.shape[1:])
 
-    def join(self, array: Array) -> NDArray:
-        lanes = np.asarray(array)[: self.blocks].transpose(-1, *range(array.ndim - 1))
+    def join[A: (NDArray, Array)](self, array: A) -> A:
+        lanes = array[: self.blocks].transpose(-1, *range(array.ndim - 1))
         return lanes.reshape(-1, *lanes.shape[3:])[: self.frames]
 
 
-def check_memory(frames: int, people: int, slots: int, tables: int = 1) -> None:
+def check_memory(frames: int, sizes: Sequence[int], tables: int = 1) -> None:
     """Raise `TooLargeError` if exact joint inference with so many joint tables cannot fit."""
-    states = slots**people
-    layout = Layout.choose(frames, [slots] * people)
-    messages = layout.lanes * (2 * layout.stored_blocks + 4 * layout.block_length + 2 * people)
+    states, layout = math.prod(sizes), Layout.choose(frames, sizes)
+    messages = layout.lanes * (2 * layout.stored_blocks + 4 * layout.block_length + 2 * len(sizes))
     needed = 4 * states * (messages + 4 * bucket(tables))
     if needed > MEMORY_LIMIT:
         raise TooLargeError(
-            f"{people} people with up to {slots} targets each make {states:.3g} joint states; "
+            f"{len(sizes)} chains of up to {max(sizes)} states make {states:.3g} joint states; "
             f"exact inference over {frames} frames would need about {needed / 2**30:.3g} GiB, "
             f"and the limit is {MEMORY_LIMIT // 2**30} GiB"
         )

@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..graph import ImpossibleError
+from .forward_pass import ForwardPass, JointChain
 from .lanes import Layout
-from .run import Chain, Run
 from .semirings import Semiring
 
 _OVERLAP = 256  # Frames.
 _LEAST_FRAMES, _LEAST_CELLS = 8192, 300_000
 _PIECE_FRAMES = 2**17  # Beyond two pieces. It also bounds the memory that each takes.
-_THREADS = min(8, os.cpu_count() or 1)
+_THREADS = min(8, os.process_cpu_count() or 1)
 
 
 class _Piece(NamedTuple):
@@ -30,14 +30,18 @@ class _Piece(NamedTuple):
 
 
 def in_threads(work: Callable, *items: Iterable) -> list:
+    def in_callers_precision(*arguments: object, x64: bool = jax.enable_x64.value) -> object:
+        with jax.enable_x64(x64):
+            return work(*arguments)
+
     with ThreadPoolExecutor(_THREADS) as threads:
-        return list(threads.map(work, *items))
+        return list(threads.map(in_callers_precision, *items))
 
 
-def solve(
-    chain: Chain,
+def solve_in_pieces(
+    chain: JointChain,
     ring: Semiring,
-    read: Callable[[Run], tuple[Any, Any]],
+    read: Callable[[ForwardPass], tuple[Any, Any]],
     readout: NDArray | None = None,
 ) -> tuple[float, list]:
     """log Z, and what `read` makes of each piece. It also gives its backward messages, if any.
@@ -48,9 +52,9 @@ def solve(
 
     def piece(start: int, stop: int, overlap: int = 0) -> _Piece:
         span = range(max(0, start - overlap), min(frames, stop + overlap))
-        run = Run(chain, ring, span, range(start, stop), readout)
+        run = ForwardPass(chain, ring, span, range(start, stop), readout)
         backward, result = read(run)
-        passes = [(run.trail.checkpoint, 0), *[(backward, 1)] * (backward is not None)]
+        passes = [(run.trail.checkpoint, 0)] + ([] if backward is None else [(backward, 1)])
         seams = [
             [run.message(messages, cut - back) for messages, back in passes if 0 < cut < frames]
             for cut in (start, stop)
@@ -72,6 +76,5 @@ def solve(
     seams = (pair for a, b in pairwise(pieces) for pair in zip(a.seams[1], b.seams[0]))
     if not pieces or not all(np.allclose(*pair, rtol=close / 5, atol=close) for pair in seams):
         pieces = [piece(0, frames)]
-    return float(chain.offset + sum(one.log_total for one in pieces)), [
-        one.result for one in pieces
-    ]
+    log_total = chain.offset + sum(one.log_total for one in pieces)
+    return float(log_total), [one.result for one in pieces]

@@ -22,7 +22,7 @@ _FOCUS, _PREVIOUS, _OF = "focus", "previous", "focus:"
 def to_pgmpy(adapted: Adapted) -> Any:
     """The unrolled graph as a `FactorGraph`, with variables "PERSON@FRAME" and named states."""
     factors, models = (require(f"pgmpy.{m}", "pgmpy") for m in ("factors.discrete", "models"))
-    graph, names = adapted.exact_graph, adapted.targets
+    graph, names = adapted.exact_graph, adapted.states
     tables = graph.transition[0].size + (0 if graph.joint is None else graph.joint[0].size)
     if len(graph.unary) * tables > _MAX_VALUES:
         raise InputError("too long to unroll; adapt a window, as meeting.sel(time=slice(60, 62))")
@@ -107,8 +107,8 @@ class _Table(Factor):
 
     def _indices(self, variable: str, keys: NDArray) -> NDArray:
         distinct, inverse = np.unique(keys.astype(str), return_inverse=True)
-        for key in set(distinct) - set(self.states[variable]):
-            raise InputError(f"{self.key}: {variable} has no state for {str(key)!r}; add one")
+        if unknown := sorted(set(distinct.tolist()) - set(self.states[variable])):
+            raise InputError(f"{self.key}: {variable} has no state for {unknown[0]!r}; add one")
         return np.array([self.states[variable].index(key) for key in distinct])[inverse]
 
     def _look_up(self, indices: dict[str, Any]) -> Array:
@@ -131,10 +131,11 @@ class TransitionTable(_Table, Transition):
 
 class JointTable(_Table, Joint):
     def log_potential(self, x: dict, room: Room) -> Array:
-        targets = jnp.stack(jnp.meshgrid(*room.slots, indexing="ij"))
-        return self._look_up(
-            {v: x[v][0][targets[x[v][1].argmax()]] if v.startswith(_OF) else x[v][0] for v in x}
-        )
+        def index(variable: str) -> Array:
+            if not variable.startswith(_OF):
+                return x[variable][0]
+            states, whose = x[variable]
+            each = jnp.ix_(*[states] * len(whose))
+            return sum((own * is_theirs for own, is_theirs in zip(each, whose)), jnp.int32(0))
 
-    def table(self, x: dict, room: Room) -> Array:
-        return self.log_potential(x, room)
+        return self._look_up({variable: index(variable) for variable in x})

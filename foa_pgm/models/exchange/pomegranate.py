@@ -31,7 +31,7 @@ class Dense(NamedTuple):
 
     hmm: Any
     emissions: Any  # (1, T, S) log-scores
-    states: list[tuple[str, ...]]  # Everyone's target in each of the S states.
+    states: list[tuple[str, ...]]  # Each chain's state in each of the S states.
 
 
 def to_pomegranate(adapted: Adapted) -> Dense:
@@ -40,7 +40,7 @@ def to_pomegranate(adapted: Adapted) -> Dense:
         require(module, "pomegranate")
         for module in ("torch", "pomegranate.hmm", "pomegranate.distributions")
     )
-    graph, sizes = adapted.exact_graph, [len(names) for names in adapted.targets.values()]
+    graph, sizes = adapted.exact_graph, [len(names) for names in adapted.states.values()]
     used = graph.transition[np.unique(graph.transition_code[1:]) if len(graph.unary) > 1 else [0]]
     if (used != used[0]).any():
         raise InputError("a DenseHMM has one transition matrix, but this model's follow its inputs")
@@ -64,7 +64,7 @@ def to_pomegranate(adapted: Adapted) -> Dense:
     fillers = [distributions.Normal([0.0], [1.0], covariance_type="diag") for _ in range(count)]
     dense = hmm.DenseHMM(fillers, edges.astype(np.float32), even, even, check_data=False)
     emissions = torch.tensor(scores[None], dtype=torch.float32)
-    return Dense(dense, emissions, list(itertools.product(*adapted.targets.values())))
+    return Dense(dense, emissions, list(itertools.product(*adapted.states.values())))
 
 
 class PomegranatePose(HeadObservation):
@@ -79,7 +79,6 @@ class PomegranatePose(HeadObservation):
     observes: ClassVar = ("pan",)
     optional: ClassVar = ("tilt",)
     trained: ClassVar = ("distributions",)
-    storable: ClassVar = False
 
     distributions: dict[str, Annotated[Any, PlainSerializer(repr)]]
     share: tuple[float, float] = (0.6, 0.4)
@@ -110,10 +109,6 @@ class PomegranatePose(HeadObservation):
         for key in [key for key, rows in misses.items() if len(rows) > 10]:
             fitted[key].fit(np.array(misses[key]))
         return self.replace(distributions=fitted)
-
-    def untrained(self) -> Self:
-        """Itself: a distribution has no untrained values here, and fitting replaces its own."""
-        return self
 
     def _key(self, role: str) -> str:
         if FALLBACK_ROLE not in self.distributions:

@@ -17,10 +17,11 @@ class EyeGaze(HeadPose):
 
     observes: ClassVar = ("gaze_pan",)
     optional: ClassVar = ("gaze_tilt",)
+    angles: ClassVar = ("gaze_pan", "gaze_tilt")
 
     interval: PositiveFloat = 0.6
     share: Annotated[tuple[float, float], Learned(0.3, "positive")] = (1.0, 1.0)
     shift_prior: NonNegativeFloat = 0.0
 
     def _angles(self, meeting: xr.Dataset) -> NDArray:
-        return angles_named(meeting, ["gaze_pan", "gaze_tilt"])
+        return angles_named(meeting, self.angles)

@@ -19,6 +19,7 @@ from ..graph.parameters import Learned, PerMeeting
 from ..graph.room import Room
 
 UNIFORM = -np.log([360.0, 180.0])
+_WANDER = np.array([90.0, 45.0])  # How far an unfocused head turns, in pan and tilt.
 
 
 class Seen(NamedTuple):
@@ -46,6 +47,7 @@ class HeadPose(HeadObservation):
     observes: ClassVar = ("pan",)
     optional: ClassVar = ("tilt",)
     history: ClassVar = 0
+    angles: ClassVar[tuple[str, str]] = ("pan", "tilt")
 
     share: Annotated[tuple[float, float], Learned(0.5, "positive")] = (0.6, 0.4)
     spread: Annotated[dict[str, tuple[float, float]], Learned(0.5, "positive", above=1.0)] = {
@@ -75,6 +77,19 @@ class HeadPose(HeadObservation):
         if self.local:
             mean += self.local["offset"][:, None] + self.local["shift"]
         return mean, jnp.sqrt(room.by_role(self.spread) ** 2 + (share * extent) ** 2)
+
+    def draw(self, target: NDArray, room: Room, random: np.random.Generator) -> dict[str, NDArray]:
+        from scipy.signal import lfilter  # Slow to import, and decoding does not need it.
+
+        normal = self.normal(room.fixed["direction"], room.fixed["extent"], room)
+        mean, deviation = (np.asarray(a)[np.arange(target.shape[1]), target] for a in normal)
+        # Noise that is as informative as one independent sample in each interval.
+        memory = max(0, (self.interval - room.step) / (self.interval + room.step))
+        noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=mean.shape), 0)
+        wandering = _WANDER * random.uniform(-1, 1, mean.shape)
+        is_unfocused = room.has_role(UNFOCUSED)[target, None]
+        angles = np.where(is_unfocused, wandering, mean + deviation * noise)
+        return dict(zip(self.angles, np.moveaxis(angles, -1, 0)))
 
     def log_potential(self, x: Seen, room: Room) -> Array:
         mean, deviation = self.normal(x.direction, x.extent, room)

@@ -15,7 +15,8 @@ from foa_pgm.scene.scene import UNFOCUSED
 
 from ..graph.factor import Count
 from ..graph.parameters import Learned
-from ..graph.room import Room, group_sizes
+from ..graph.room import Room
+from ..graph.states import largest_group
 
 _COUNTED = 2e6  # Joint states.
 
@@ -56,7 +57,7 @@ def _log_chance(allowed_bytes: bytes, unfocused: tuple[bool, ...]) -> NDArray:
     people, states = len(allowed), np.prod(allowed.sum(1), dtype=float)
     if states <= _COUNTED:
         targets = [np.where(unfocused, -1, np.arange(len(own)))[own] for own in allowed]
-        sizes = group_sizes(targets, [np.ones(len(own), int) for own in targets], np)
+        sizes = largest_group(np.ix_(*targets), np)
         chance = np.bincount(np.ravel(sizes), minlength=people + 1)[1:] / states
     else:
         at_least = np.zeros((len(unfocused), people))

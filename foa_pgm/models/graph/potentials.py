@@ -1,83 +1,60 @@
 """From factors to the arrays of inference, in JAX, so that gradients flow back to parameters."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from types import UnionType
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
-from numpy.typing import NDArray
+from jax import Array
 
-from foa_pgm.inference.approximate.coupling import Coupling, given_others
+from foa_pgm.inference import Coupling
+from foa_pgm.inference.approximate.messages import given_others
+from foa_pgm.inference.streaming import OneFrame
 
-from .factor import Count, Factor, Joint, Observation, Pairwise, Transition, Unary
+from . import terms
+from .factor import (
+    Count,
+    Factor,
+    Features,
+    GroupChain,
+    Joint,
+    Observation,
+    Pairwise,
+    Transition,
+    Unary,
+)
+from .inputs import EvidenceInputs, PriorInputs, Rows, Steps
+from .normalisers import log_normaliser
 from .room import Room
-
-Features = dict[str, Any]
-
-
-class Evidence(NamedTuple):
-    """The inputs of the observation factors, for every frame."""
-
-    room: Room
-    features: Features
-    frames: NDArray  # (T,): 0, 1, 2, ...
-
-
-class Scope(NamedTuple):
-    """The distinct inputs of one scope's factors."""
-
-    features: Features
-    rows: NDArray  # 0, 1, 2, ... for each distinct input
-
-
-class Steps(NamedTuple):
-    """Which normalisers are needed, where each step is normalised."""
-
-    contexts: NDArray  # (N, 3): a step's unary, transition and joint input. The first is frame 0's.
-    following: NDArray  # (T,): the context of the next step; N after the last frame.
-    tables: NDArray  # (D, 2): a frame's joint input, and the context that follows it.
-
-
-class Context(NamedTuple):
-    """The inputs of the priors."""
-
-    room: Room
-    unary: Scope
-    transition: Scope
-    joint: Scope
-    present: NDArray  # (unary inputs, K, M)
-    unary_code: NDArray  # (T,)
-    steps: Steps | None  # None where the graph is normalised as a whole.
-    tabled: tuple | None = ()  # None where joint factors get no table, but a `coupling`.
+from .states import StateSpace
 
 
 class Priors(NamedTuple):
-    unary: Array  # (T, K, M)
-    transition: Array  # (C, K, M, M)
-    joint: Any  # (D, S), a Coupling, or None
+    unary: Array  # (T, N, M)
+    transition: Array  # (rows, N, M, M)
+    joint: Any  # (D, an axis for each chain), a Coupling, or None
 
 
-def evidence(factors: Sequence[Factor], inputs: Evidence) -> Array:
-    """The tempered log-likelihoods (T, K, M)."""
-    room = inputs.room
+def evidence(factors: Sequence[Factor], inputs: EvidenceInputs) -> Array:
+    """The tempered log-likelihoods (T, N, M)."""
 
-    def weighted(factor: Any, x: Any) -> Array:
-        return room.step / factor.interval * _unary(factor, x, room)
+    def weighted(factor: Observation, x: Features, room: Room, states: StateSpace) -> Array:
+        return room.step / factor.interval * terms.unary(factor, x, room, states)
 
-    scope = Scope(inputs.features, inputs.frames)
-    return _summed(factors, Observation, scope, weighted, room.slots.shape)
+    return _summed(
+        factors, Observation, weighted, inputs, inputs.frames, inputs.states.shared.shape
+    )
 
 
-def priors(factors: Sequence[Factor], inputs: Context) -> Priors:
+def priors(factors: Sequence[Factor], inputs: PriorInputs) -> Priors:
     """The potentials of the priors.
 
-    A step's normaliser (Ba & Odobez, Eq. 7) depends on the state before it, so it is a potential of
-    the frame before: a joint one if there is a joint factor, and otherwise a unary one.
+    A step's normaliser depends on the state before it, so it is a potential of the frame before: a
+    joint one if there is a joint table, and otherwise a unary one.
     """
     raw = _unnormalised(factors, inputs)
-    unary, transition, joint = raw.unary[inputs.unary_code], raw.transition, raw.joint
+    unary, transition, joint = raw.unary[inputs.unary_row], raw.transition, raw.joint
     if inputs.steps is None:
         return Priors(unary, transition, joint)
     first, following = _normalisers(raw, inputs.steps)
@@ -87,125 +64,108 @@ def priors(factors: Sequence[Factor], inputs: Context) -> Priors:
     return Priors(unary, transition, joint[inputs.steps.tables[:, 0]] - following)
 
 
-def leaving(factors: Sequence[Factor], inputs: Context) -> Array:
+def leaving(factors: Sequence[Factor], inputs: PriorInputs) -> Array | None:
     """The part of the joint potentials, or else of the unary ones, that is the next step's."""
     if inputs.steps is None:
-        return jnp.zeros((1, 1, 1))
+        return None
     return -_normalisers(_unnormalised(factors, inputs), inputs.steps)[1]
 
 
-def coupling(factors: Sequence[Factor], inputs: Context) -> Coupling:
+def coupling(factors: Sequence[Factor], inputs: PriorInputs) -> Coupling:
     """The joint factors, for approximate inference."""
-    room, (people, slots) = inputs.room, inputs.room.slots.shape
-    rate, pairs, prior = room.step if inputs.steps is None else 1.0, None, None
-    by_size = _summed(
-        factors, Count, inputs.joint, lambda f, x: f.log_potential(x, room), (people,)
-    )
-    if any(isinstance(factor, Pairwise) for factor in factors):
-        shape = (people, people, slots, slots)
-        pairs = rate * _summed(
-            factors, Pairwise, inputs.joint, lambda f, x: f.by_slots(x, room), shape
-        )
+    chains, width = inputs.states.shared.shape
+    by_size = _summed(factors, Count, terms.by_size, inputs, inputs.joint, (chains,))
+    pairs = prior = None
+    if any(isinstance(factor, paired := Pairwise | GroupChain) for factor in factors):
+        shape = chains, chains, width, width
+        pairs = _rate(inputs) * _summed(factors, paired, terms.pairs, inputs, inputs.joint, shape)
     if inputs.steps is not None:
-        prior = _unnormalised(factors, inputs).unary[inputs.unary_code]
-    return Coupling(room.shared_targets(), rate * by_size, pairs, prior)
+        prior = _unnormalised(factors, inputs).unary[inputs.unary_row]
+    return Coupling(inputs.states.shared, _rate(inputs) * by_size, pairs, prior)
 
 
-def pseudo_likelihood(factors: Sequence[Factor], inputs: tuple[Context, Any, Any]) -> Array:
-    """(N, K): what joint factors add to log P(a person's step | the others' state), in N frames.
+class SampledSteps(NamedTuple):
+    """Some frames of one labelling."""
 
-    The frames are given by their three codes, and by everyone's slots before them and in them.
-    """
-    context, codes, (before, now) = inputs
-    raw, people = _unnormalised(factors, context), jnp.arange(now.shape[1])
-    moves = jax.nn.log_softmax(
-        raw.transition[codes[:, 1:2], people, before] + raw.unary[codes[:, 0]]
-    )
-    joint = given_others(now, coupling(factors, context), codes[:, 2])
-    return jnp.take_along_axis(joint, now[..., None], 2)[..., 0] - jax.nn.logsumexp(
-        moves + joint, -1
-    )
+    inputs: PriorInputs
+    rows: Any  # (frames, 3), as in `Codes`.
+    before: Any  # (frames, N): each chain's state in the frame before.
+    now: Any
 
 
-def one_step(
+def pseudo_likelihood(factors: Sequence[Factor], steps: SampledSteps) -> Array:
+    """(frames, N): what joint factors add to log P(a chain's step | the others' states)."""
+    inputs, rows, before, now = steps
+    raw, chains = _unnormalised(factors, inputs), jnp.arange(now.shape[1])
+    moves = jax.nn.log_softmax(raw.transition[rows[:, 1:2], chains, before] + raw.unary[rows[:, 0]])
+    joint = given_others(now, coupling(factors, inputs), rows[:, 2])
+    taken = jnp.take_along_axis(joint, now[..., None], 2)[..., 0]
+    return taken - jax.nn.logsumexp(moves + joint, -1)
+
+
+def one_frame(
     factors: Sequence[Factor],
     room: Room,
-    features: Features,
-    present: Any,
-    first: Any,
+    states: StateSpace,
+    features: dict[str, Features],
+    possible: Any,
+    is_first: Array,
     per_step: bool,
-) -> tuple[Array, Array, Array | None, Array]:
-    """One frame's unary, transition and joint priors, and its log-weights on the state before."""
+) -> OneFrame:
+    """The priors of a single frame, as a live tracker needs them."""
     row: Any = jnp.zeros(1, int)
-    scope = Scope(jax.tree.map(lambda a: a[None], features), row)
+    rows = Rows(jax.tree.map(lambda a: a[None], features), row)
     steps = Steps(row, row, row) if per_step else None
-    raw = _unnormalised(factors, Context(room, scope, scope, scope, present[None], row, steps))
-    transition, joint = jnp.where(first, 0, raw.transition), raw.joint
-    log_z = _log_normalisers(transition + raw.unary[:, :, None], joint)[0]
-    return raw.unary[0], transition[0], None if joint is None else joint[0], -log_z * per_step
+    inputs = PriorInputs(room, states, rows, rows, rows, possible[None], row, steps, has_table=True)
+    unary, transition, joint = jax.tree.map(lambda a: a[0], _unnormalised(factors, inputs))
+    transition = jnp.where(is_first, 0, transition)
+    log_z = log_normaliser(transition + unary[:, None], joint)
+    return OneFrame(unary, transition, joint, -log_z * per_step)
 
 
-def _unnormalised(factors: Sequence[Factor], inputs: Context) -> Priors:
-    """The priors for each distinct input of their scope."""
-    room = inputs.room
-    people, slots = room.slots.shape
-    # Normalised once, a prior acts on every frame, so it is a rate per second.
-    rate = room.step if inputs.steps is None else 1.0
+def _unnormalised(factors: Sequence[Factor], inputs: PriorInputs) -> Priors:
+    """The priors for each row of their features."""
+    states, filled = inputs.states, inputs.states.filled
+    unary = _summed(factors, Unary, terms.unary, inputs, inputs.unary, filled.shape)
+    unary = jnp.where(inputs.possible, _rate(inputs) * unary, -jnp.inf)
 
-    unary = _summed(factors, Unary, inputs.unary, lambda f, x: _unary(f, x, room), (people, slots))
-    unary = jnp.where(inputs.present, rate * unary, -jnp.inf)
-    transition = _summed(
-        factors,
-        Transition,
-        inputs.transition,
-        lambda f, x: _transition(f, x, room),
-        (people, slots, slots),
-    )
-    transition = jnp.where(room.filled[:, :, None] & room.filled[:, None], transition, -jnp.inf)
+    is_move = filled[:, :, None] & filled[:, None]
+    moves = _summed(factors, Transition, terms.transition, inputs, inputs.transition, is_move.shape)
+    for factor in factors:
+        if isinstance(factor, GroupChain):
+            moves += terms.group_transition(factor, inputs.room, states)
+
     joint = None
-    if inputs.tabled is not None and any(isinstance(factor, Joint) for factor in factors):
-        joint = rate * _summed(
-            factors, Joint, inputs.joint, lambda f, x: f.table(x, room).ravel(), (slots**people,)
-        )
-    return Priors(unary, transition, joint)
+    if inputs.has_table and any(isinstance(factor, Joint) for factor in factors):
+        joint = _summed(factors, Joint, terms.table, inputs, inputs.joint, states.sizes)
+        joint *= _rate(inputs)
+    return Priors(unary, jnp.where(is_move, moves, -jnp.inf), joint)
+
+
+def _rate(inputs: PriorInputs) -> float:
+    """Normalised once, a prior acts on every frame, so it is a rate per second."""
+    return inputs.room.step if inputs.steps is None else 1.0
 
 
 def _summed(
     factors: Sequence[Factor],
-    kind: type,
-    scope: Scope,
-    potential: Callable[[Any, Any], Array],
+    kind: type[Factor] | UnionType,
+    term: Callable[..., Array],
+    inputs: EvidenceInputs | PriorInputs,
+    rows: Rows,
     shape: tuple[int, ...],
 ) -> Array:
-    def row(features: Features, _: Any) -> Array:
-        terms = (potential(f, features[f.key]) for f in factors if isinstance(f, kind))
-        return sum(terms, jnp.zeros(shape))
+    """The terms of one kind of factor, for each row."""
 
-    # What never varies is kept once.
-    axes = jax.tree.map(lambda a: 0 if len(a) == len(scope.rows) else None, scope.features)
-    features = jax.tree.map(lambda a: a if len(a) == len(scope.rows) else a[0], scope.features)
-    return jax.vmap(row, (axes, 0))(features, scope.rows)
+    def total(features: dict[str, Features], _: object) -> Array:
+        own = (factor for factor in factors if isinstance(factor, kind))
+        each = (term(f, features[f.key], inputs.room, inputs.states) for f in own)
+        return sum(each, jnp.zeros(shape))
 
-
-def _unary(factor: Factor, x: Any, room: Room) -> Array:
-    values = _shaped(factor, x, room, room.allowed.shape)
-    return jnp.where(room.filled, jnp.take_along_axis(values, room.slots, axis=1), 0)
-
-
-def _transition(factor: Factor, x: Any, room: Room) -> Array:
-    values = _shaped(factor, x, room, (*room.allowed.shape, len(room.roles)))
-    return jax.vmap(lambda matrix, slots: matrix[slots[:, None], slots])(values, room.slots)
-
-
-def _shaped(factor: Factor, x: Any, room: Room, shape: tuple[int, ...]) -> Array:
-    values = factor.log_potential(x, room)
-    try:
-        return jnp.broadcast_to(values, shape)
-    except ValueError:
-        raise ValueError(
-            f"{factor.key}.log_potential gave shape {jnp.shape(values)} for one frame, "
-            f"which does not broadcast to {shape}"
-        ) from None
+    count = len(rows.numbers)
+    axes = jax.tree.map(lambda a: 0 if len(a) == count else None, rows.features)
+    features = jax.tree.map(lambda a: a if len(a) == count else a[0], rows.features)
+    return jax.vmap(total, (axes, 0))(features, rows.numbers)
 
 
 def _normalisers(raw: Priors, steps: Steps) -> tuple[Array, Array]:
@@ -213,37 +173,9 @@ def _normalisers(raw: Priors, steps: Steps) -> tuple[Array, Array]:
     unary_row, transition_row, joint_row = steps.contexts.T
     # Frame 0 has no past.
     moves = raw.transition[transition_row].at[0].set(0) + raw.unary[unary_row][:, :, None]
-    log_z = _log_normalisers(moves, None if raw.joint is None else raw.joint[joint_row])
+    log_z = jax.vmap(log_normaliser)(moves, None if raw.joint is None else raw.joint[joint_row])
     if raw.joint is None:
         first, rows = log_z[0, :, 0].sum(), steps.following
     else:
-        first, rows = log_z[0, 0], steps.tables[:, 1]
+        first, rows = log_z[0].ravel()[0], steps.tables[:, 1]
     return first, jnp.concatenate([log_z, jnp.zeros_like(log_z[:1])])[rows]
-
-
-def _log_normalisers(moves: Array, joint: Array | None) -> Array:
-    if joint is not None:
-        return jax.vmap(_joint_normaliser)(moves, joint)
-    weights, peak = _scaled(moves)
-    return _log(weights.sum(-1)) + peak
-
-
-def _joint_normaliser(moves: Array, joint: Array) -> Array:
-    """log Σ exp(joint + everyone's moves) over the next state, for each previous state (S,)."""
-    weights, peaks = _scaled(moves)
-    total, joint_peak = _scaled(joint)
-    for matrix in weights:
-        total = jnp.matmul(total.reshape(len(matrix), -1).T, matrix.T, precision="highest")
-    peak = reduce(jnp.add, jnp.meshgrid(*peaks, indexing="ij", sparse=True))
-    return _log(total.ravel()) + peak.ravel() + joint_peak
-
-
-def _scaled(log_values: Array) -> tuple[Array, Array]:
-    peak = lax.stop_gradient(log_values.max(-1))
-    peak = jnp.where(peak > -jnp.inf, peak, 0)
-    return jnp.exp(log_values - peak[..., None]), peak
-
-
-def _log(total: Array) -> Array:
-    """A state with no way forward, such as padding, needs no normaliser."""
-    return jnp.log(jnp.where(total > 0, total, 1))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from ..graph.bound import NotFiniteInput
+from ..graph.meeting_graph import NotFiniteInput
 from .objective import Objective
 
 Status = Literal["converged", "capped", "decreased", "non-finite"]
@@ -61,7 +61,7 @@ def run_em(
         gain = value - history[-1]
         if not np.isfinite(gain):
             status = "non-finite"
-        elif gain < -_ROUNDING * (abs(value) + 300 * minutes) and not objective.approximate:
+        elif gain < -_ROUNDING * (abs(value) + 300 * minutes) and not objective.is_approximate:
             status = "decreased"
         elif gain < tolerance * minutes:
             status = "converged"

@@ -2,13 +2,14 @@
 
     objective = Σ over meetings of (log Z(data) - log Z(no data)) + log prior
 
-Each meeting's term and counts stay with the worker that made them. Only sums come back.
+Each meeting's share and counts stay with the worker that made them. Only sums come back.
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,27 +17,26 @@ from numpy.typing import NDArray
 from foa_pgm import inference
 from foa_pgm.workers import Submit, here
 
-from ..graph.factor import Factor
-from .term import Term
+from .meeting_objective import MeetingObjective
 
 # It also stops once a step adds less than `ftol` of the gain so far.
 _M_STEP = {"maxiter": 60, "maxls": 8, "ftol": 2e-4, "maxcor": 30}
 
 
 class Objective:
-    """A function of one flat vector. `terms` are what `submit` gave for each `Term`."""
+    """A function of one flat vector. `meetings` are `MeetingObjective`s, or futures of them."""
 
-    def __init__(self, terms: Sequence[Any], submit: Submit = here) -> None:
-        self._terms, self._submit = terms, submit
-        sizes, minutes, approximate = zip(*_results([submit(_outline, term) for term in terms]))
-        self.minutes, self.approximate = sum(minutes), any(approximate)
-        # For each part: where it lies in the vector, and where in that each meeting's entries do.
+    def __init__(self, meetings: Sequence[object], submit: Submit = here) -> None:
+        self._meetings, self._submit = meetings, submit
+        outlines = _results([submit(_outline, meeting) for meeting in meetings])
+        self.minutes = sum(outline.minutes for outline in outlines)
+        self.is_approximate = any(outline.is_approximate for outline in outlines)
+        # For each block: where it lies in the vector, and where in that each meeting's entries do.
         self._spans: list[slice] = []
         self._places: list[list[NDArray]] = []
         start = 0
-        for own in zip(*sizes):
-            shared = own[0][0]
-            ends = shared + np.cumsum([size - shared for _, size in own])
+        for block, shared in enumerate(outlines[0].shared):
+            ends = shared + np.cumsum([outline.local[block] for outline in outlines])
             self._places.append([np.r_[:shared, a:b] for a, b in zip([shared, *ends], ends)])
             self._spans.append(slice(start, start := start + ends[-1]))
         self.start = np.zeros(start)
@@ -44,40 +44,60 @@ class Objective:
     def of_meeting(self, vector: NDArray, index: int) -> list[NDArray]:
         return [vector[span][places[index]] for span, places in zip(self._spans, self._places)]
 
-    def fitted(self, vector: NDArray) -> list[Factor]:
-        return self._submit(Term.fitted, self._terms[0], self.of_meeting(vector, 0)).result()
+    def each[R](self, function: Callable[..., R], vector: NDArray) -> list[R]:
+        """`function` of each meeting's objective and vectors, wherever that meeting is kept."""
+        return _results(self._for_each(function, vector))
 
-    def expect(self, vector: NDArray) -> tuple[float, list]:
+    def first[R](self, function: Callable[..., R], vector: NDArray, *more: object) -> R:
+        return self._submit(function, self._meetings[0], self.of_meeting(vector, 0), *more).result()
+
+    def expect(self, vector: NDArray) -> tuple[float, list[Future]]:
         """The objective, and each meeting's expected counts."""
-        counts = [
-            self._submit(Term.expect, term, self.of_meeting(vector, index))
-            for index, term in enumerate(self._terms)
-        ]
+        counts = self._for_each(MeetingObjective.expect, vector)
         values = _results([self._submit(attrgetter("value"), own) for own in counts])
         return float(sum(values) - vector @ vector / 2), counts
 
-    def improve(self, vector: NDArray, counts: list) -> NDArray:
-        """A generalised M-step: some steps of L-BFGS on each part's expected objective."""
-        scores = (partial(self._score, part, counts) for part in range(len(self._spans)))
+    def improve(self, vector: NDArray, counts: list[Future]) -> NDArray:
+        """A generalised M-step: some steps of L-BFGS on each block's expected objective."""
+        scores = (partial(self._score, block, counts) for block in range(len(self._spans)))
         return np.concatenate([_climb(f, vector[span]) for f, span in zip(scores, self._spans)])
 
-    def _score(self, part: int, counts: list, vector: NDArray) -> tuple[float, NDArray]:
-        each = zip(self._terms, self._places[part], counts)
-        scores = _results([self._submit(Term.score, t, part, vector[at], n) for t, at, n in each])
-        gradient = np.zeros_like(vector)
-        for places, score in zip(self._places[part], scores):
+    def _for_each(self, function: Callable, vector: NDArray) -> list[Future]:
+        return [
+            self._submit(function, meeting, self.of_meeting(vector, index))
+            for index, meeting in enumerate(self._meetings)
+        ]
+
+    def _score(self, block: int, counts: list[Future], vector: NDArray) -> tuple[float, NDArray]:
+        asked = [
+            self._submit(MeetingObjective.score, meeting, block, vector[places], own)
+            for meeting, places, own in zip(self._meetings, self._places[block], counts)
+        ]
+        scores, gradient = _results(asked), np.zeros_like(vector)
+        for places, score in zip(self._places[block], scores):
             gradient[places] += score[1:]
         return sum(score[0] for score in scores), gradient
 
 
-def _results(futures: list) -> list:
+class _Outline(NamedTuple):
+    shared: list[int]  # How many values of each block all meetings share,
+    local: list[int]  # and how many are this one's own.
+    minutes: float  # Summed over people.
+    is_approximate: bool
+
+
+def _outline(meeting: MeetingObjective) -> _Outline:
+    graph, blocks = meeting.graph, meeting.blocks
+    return _Outline(
+        [block.shared for block in blocks],
+        [block.size - block.shared for block in blocks],
+        graph.length * graph.room.step * graph.states.people / 60,
+        graph.is_approximate,
+    )
+
+
+def _results(futures: list[Future]) -> list:
     return [future.result() for future in futures]
-
-
-def _outline(term: Term) -> tuple[list[tuple[int, int]], float, bool]:
-    meeting = term.meeting
-    minutes = meeting.length * meeting.room.step * len(meeting.room.own) / 60
-    return [(part.shared, part.size) for part in term.parts], minutes, meeting.approximate
 
 
 def _climb(score: Callable[[NDArray], tuple[float, NDArray]], start: NDArray) -> NDArray:

@@ -1,7 +1,8 @@
-"""Joint terms without their table, and what they say to each person given the others."""
+"""What the joint terms of a `Coupling` add to each chain, given beliefs about the others."""
 
+from collections.abc import Sequence
 from operator import methodcaller
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -9,26 +10,21 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import NDArray
 
+from ..exact.lanes import MEMORY_LIMIT, TooLargeError, bucket
+from ..graph import Coupling, Graph
 from . import crowds
 
 _CHUNK, _BATCH = 256, 32  # Frames.
+SMALL_GROUP = 8  # Chains. The state of a larger group changes slowly, and is looked at less often.
 
 
-class Coupling(NamedTuple):
-    """Log-potentials over K people with M slots, for each of the D values of `joint_code`.
-
-    Attributes:
-        targets: (K, M): which target each slot stands for; -1 where looks are never shared.
-        by_size: (D, K): for each size, from 1, of the largest group on one target.
-        pairs: (D, K, K, M, M), with [a, b] the transpose of [b, a] and 0 where a is b; or None.
-        prior: (T, K, M), to normalise each step over joint states, given the state before. It is
-            the priors' part of `unary`, which already holds each person's own normaliser.
-    """
-
-    targets: Any
-    by_size: Any
-    pairs: Any = None
-    prior: Any = None
+def check_pairs(sizes: Sequence[int], tables: int) -> None:
+    """Raise `TooLargeError` if a `Coupling` with so many tables of pairs cannot fit."""
+    if (needed := 4 * bucket(tables) * (len(sizes) * max(sizes)) ** 2) > MEMORY_LIMIT:
+        raise TooLargeError(
+            f"the terms between {len(sizes)} chains of up to {max(sizes)} states would need about "
+            f"{needed / 2**30:.3g} GiB, and the limit is {MEMORY_LIMIT // 2**30} GiB"
+        )
 
 
 def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
@@ -42,7 +38,14 @@ def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
     return result
 
 
-def messages(graph: Any, beliefs: NDArray, frames: NDArray) -> NDArray:
+def every_frame(graph: Graph, beliefs: NDArray) -> NDArray:
+    """`messages` for all frames. In a large group, neighbouring frames share one."""
+    stride, frames = -(-beliefs.shape[1] // SMALL_GROUP), np.arange(len(beliefs))
+    sampled = messages(graph, beliefs[::stride], frames[::stride])
+    return sampled[((frames + stride // 2) // stride).clip(max=len(sampled) - 1)]
+
+
+def messages(graph: Graph, beliefs: NDArray, frames: NDArray) -> NDArray:
     """What the joint terms of N `frames` add to each person's slots, given `beliefs` (N, K, M)."""
     coupling, after = graph.joint, np.minimum(frames + 1, len(graph.unary) - 1)
     following = None
@@ -67,9 +70,9 @@ def _messages(transition: Array, coupling: Coupling, frames: Any) -> Array:
 
     def frame(inputs: Any) -> Array:
         beliefs, code, following = inputs
-        said = _to_each(beliefs, coupling, code)
+        now = _to_each(beliefs, coupling, code)
         if following is None:
-            return said
+            return now
         # The next step's normaliser is the same potential, expected after everyone's own move.
         goes_on, prior, transition_code, code = following
         matrix = weights[0] if len(weights) == 1 else weights[transition_code]
@@ -79,7 +82,7 @@ def _messages(transition: Array, coupling: Coupling, frames: Any) -> Array:
         later = _to_each(moved, coupling, code)
         peak = later.max(1, keepdims=True)
         expected = jnp.einsum("kij,kj->ki", matrix, prior * jnp.exp(later - peak)) / total
-        return said - goes_on * (jnp.log(expected.clip(1e-30)) + peak)
+        return now - goes_on * (jnp.log(expected.clip(1e-30)) + peak)
 
     return lax.map(frame, frames, batch_size=_BATCH)
 

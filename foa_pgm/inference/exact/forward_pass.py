@@ -11,58 +11,54 @@ from .semirings import LINEAR, LOG, Semiring, headroom
 from .steps import Sizes
 
 
-class Chain:
+class JointChain:
     """A graph with a joint table as one chain, with each table's peak taken out."""
 
     def __init__(self, graph: Graph) -> None:
         self.unary, self.codes = graph.unary, [graph.transition_code, graph.joint_code]
-        self.sizes = _sizes(graph)
+        self.sizes, self._shape = _sizes(graph), graph.joint.shape
         transition, peaks = _without_peak(graph.transition, (2, 3))
-        joint, joint_peaks = _without_peak(self.used(graph.joint), (1,))
+        joint, joint_peaks = _without_peak(self.flat(graph.joint), (1,))
         self.contrast = _contrasts(transition).sum(1).max()
         self.tables = [table.astype(graph.dtype) for table in (transition, joint)]
         uses = np.bincount(graph.transition_code[1:], minlength=len(transition))
         self.offset = uses @ peaks.sum(1) + joint_peaks[graph.joint_code].sum()
 
-    def used(self, tables: NDArray) -> NDArray:
-        """(D, M ** K) as (D, S), without the states that hold a slot of padding."""
-        whole = tables.reshape(-1, *[self.unary.shape[2]] * len(self.sizes))
-        return whole[:, *map(slice, self.sizes)].reshape(len(whole), -1)
+    def flat(self, tables: NDArray) -> NDArray:
+        """Joint tables as (D, S), without the states that hold a slot of padding."""
+        return tables[:, *map(slice, self.sizes)].reshape(len(tables), -1)
 
-    def padded(self, tables: NDArray) -> NDArray:
-        """The inverse of `used`, with zeros."""
-        unused = [(0, self.unary.shape[2] - size) for size in self.sizes]
-        return np.pad(tables.reshape(-1, *self.sizes), [(0, 0), *unused])
+    def as_tables(self, flat: NDArray) -> NDArray:
+        """The inverse of `flat`, with zeros."""
+        count, *shape = self._shape
+        unused = [(0, whole - size) for whole, size in zip(shape, self.sizes)]
+        return np.pad(flat[:count].reshape(count, *self.sizes), [(0, 0), *unused])
 
 
-class Run:
+class ForwardPass:
     """The forward pass over the frames `span`, of which it answers for `own`."""
 
     def __init__(
-        self, chain: Chain, ring: Semiring, span: range, own: range, readout: NDArray | None = None
+        self,
+        chain: JointChain,
+        ring: Semiring,
+        span: range,
+        own: range,
+        readout: NDArray | None = None,
     ) -> None:
         self.span, self._own = span, slice(own.start - span.start, own.stop - span.start)
         self.layout = layout = Layout.choose(len(span), chain.sizes)
-        fresh, real = np.zeros((2, layout.lanes * layout.blocks * layout.block_length), bool)
-        fresh[0] = fresh[len(span) :] = True
-        real[self._own] = True
-        rows, dtype = slice(span.start, span.stop), chain.tables[0].dtype
-        codes = [
-            layout.split(c[rows]) if len(t) > 1 else None for c, t in zip(chain.codes, chain.tables)
-        ]
-        inputs = kernels.Inputs(
-            layout.split(chain.unary[rows], dtype), *codes, *map(layout.split, (fresh, real))
+        rows, tables = slice(span.start, span.stop), chain.tables
+        codes = [code[rows] for code in chain.codes]
+        problem = kernels.Problem.of(
+            layout, chain.sizes, chain.unary[rows], tables, codes, self._own
         )
-        self.problem = kernels.Problem(
-            inputs, np.int32(layout.blocks), chain.sizes, *map(pad_to_bucket, chain.tables)
+        self.problem = problem._replace(
+            transition=pad_to_bucket(problem.transition), joint=pad_to_bucket(problem.joint)
         )
+        dtype = tables[0].dtype
         if readout is not None:
-            readout = _without_peak(
-                np.resize(
-                    chain.used(readout) if readout.size > 1 else readout, self.problem.joint.shape
-                ),
-                (1,),
-            )[0].astype(dtype)
+            readout = pad_to_bucket(_without_peak(chain.flat(readout), (1,))[0].astype(dtype))
 
         # Plain probabilities are several times faster than logs, but flush tiny values to zero.
         # A lost value could later grow by at most the transitions' contrast over the frame's mass.
@@ -73,7 +69,7 @@ class Run:
             self.ring = LOG
             least = self._filter(readout)
         if least == -np.inf:
-            frame = span.start + np.isneginf(layout.join(self.trail.log_mass)).argmax()
+            frame = span.start + np.isneginf(layout.join(np.asarray(self.trail.log_mass))).argmax()
             raise ImpossibleError(int(frame))
 
     def _filter(self, readout: NDArray | None) -> float:
@@ -85,7 +81,7 @@ class Run:
 
     def own(self, lanes: jax.Array) -> NDArray:
         """A kernel's output for each frame that it answers for."""
-        return self.layout.join(lanes)[self._own]
+        return self.layout.join(np.asarray(lanes))[self._own]
 
     def message(self, messages: jax.Array, frame: int) -> NDArray:
         """The log of what enters the block that holds a frame of the chain."""
@@ -99,7 +95,8 @@ class Run:
 def _sizes(graph: Graph) -> Sizes:
     """Up to each person's last slot that the first frame or any move can reach."""
     reached = np.maximum(graph.unary[0], graph.transition.max((0, 2))) > -np.inf
-    return Sizes((reached.shape[1] - reached[:, ::-1].argmax(1)).tolist())
+    sizes = reached.shape[1] - reached[:, ::-1].argmax(1)
+    return Sizes(np.minimum(sizes, graph.joint.shape[1:]).tolist())
 
 
 def _contrasts(lowered: NDArray) -> NDArray:
