@@ -13,11 +13,11 @@ from .objective import Objective
 Status = Literal["converged", "capped", "decreased", "non-finite"]
 Progress = Callable[[int, float], None]
 _ROUNDING = 1e-6  # Of the objective's size: what float32 can lose.
-_REMEDIES: dict[Status, str] = {
-    "converged": "the objective stopped rising",
-    "capped": "the objective was still rising; allow more iterations",
-    "decreased": "the objective fell, so the fit before was kept; check any custom factor",
-    "non-finite": "a value was not finite, so the fit before was kept; check any custom factor",
+_ENDINGS: dict[Status, str] = {
+    "converged": "{} stopped rising",
+    "capped": "{} was still rising; allow more iterations",
+    "decreased": "{} fell, so the fit before was kept",
+    "non-finite": "{} was not finite, so the fit before was kept",
 }
 
 
@@ -25,22 +25,30 @@ class Convergence(BaseModel):
     """How EM ended.
 
     Attributes:
-        objective: log Z(data) - log Z(no data) + log prior, at the start and after each iteration
-            that was kept.
+        objective: log Z(data) - log Z(no data) + log prior, at the start and after each iteration.
+            If it fell, the last value is that of the fit that was not kept.
+        approximate: Whether that is belief propagation's estimate, which EM need not raise.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     status: Status
     objective: tuple[float, ...]
+    approximate: bool = False
 
     @property
     def converged(self) -> bool:
         return self.status == "converged"
 
     def __str__(self) -> str:
-        iterations = len(self.objective) - 1
-        return f"{self.status} after {iterations} iterations: {_REMEDIES[self.status]}"
+        name = "the approximate log posterior" if self.approximate else "the log posterior"
+        text = f"{self.status} after {len(self.objective) - 1} iterations: "
+        text += _ENDINGS[self.status].format(name)
+        if self.status == "decreased" and self.approximate:
+            return f"{text}; the method `exact` may get further"
+        return (
+            text if self.status in ("converged", "capped") else f"{text}; check any custom factor"
+        )
 
 
 def run_em(
@@ -54,25 +62,26 @@ def run_em(
     for iteration in range(1, iterations + 1):
         step = objective.improve(vector, counts) - vector
         # Without labels EM creeps, so it tries ever longer strides while they keep paying.
-        value, new_counts = _expect(objective, vector + stride * step)
+        value, counts = _expect(objective, vector + stride * step)
         if stride > 1 and not value > history[-1] + tolerance * minutes:
             stride = 1.0
-            value, new_counts = _expect(objective, vector + step)
-        gain = value - history[-1]
-        if not np.isfinite(gain):
+            value, counts = _expect(objective, vector + step)
+        if not np.isfinite(gain := value - history[-1]):
             status = "non-finite"
-        elif gain < -_ROUNDING * (abs(value) + 300 * minutes) and not objective.is_approximate:
-            status = "decreased"
-        elif gain < tolerance * minutes:
-            status = "converged"
-        if np.isfinite(gain) and gain >= 0:
-            vector, counts, stride = vector + stride * step, new_counts, stride * 1.6
-            history.append(value)
-        if progress:
-            progress(iteration, history[-1])
-        if status != "capped":
             break
-    return vector, Convergence(status=status, objective=tuple(history))
+        history.append(value)
+        if progress:
+            progress(iteration, value)
+        if gain >= 0:
+            vector, stride = vector + stride * step, stride * 1.6
+        if gain < tolerance * minutes:
+            has_fallen = gain < -_ROUNDING * (abs(value) + 300 * minutes)
+            status = "decreased" if has_fallen else "converged"
+            break
+    ending = Convergence(
+        status=status, objective=tuple(history), approximate=objective.is_approximate
+    )
+    return vector, ending
 
 
 def _expect(objective: Objective, vector: NDArray) -> tuple[float, list]:
