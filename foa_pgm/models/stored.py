@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from foa_pgm.errors import suggest
 from foa_pgm.io.formats.yaml_file import YamlFile
 
+from .factors.head_pose import HeadPose
 from .graph.factor import REGISTRY, Factor
 from .learning.fitting import Training
 
@@ -40,7 +41,16 @@ def read_contents(file: YamlFile) -> Contents:
         written = _AsWritten.model_validate({"factors": file.data} if is_list else file.data)
     place = () if is_list else ("factors",)
     factors = [_factor(file, (*place, i), entry) for i, entry in enumerate(written.factors)]
+    if not is_list and file.data.get("version") == "1":
+        factors = [_from_version_1(factor) for factor in factors]
     return Contents(factors, written.step, written.normalise, written.training)
+
+
+def _from_version_1(factor: Factor) -> Factor:
+    """An unfocused head could point anywhere, and a model that was fitted so keeps its answers."""
+    if isinstance(factor, HeadPose) and "wander" not in factor.model_fields_set:
+        return factor.replace(wander=(180, 90))
+    return factor
 
 
 def _factor(file: YamlFile, place: tuple, entry: object) -> Factor:

@@ -27,7 +27,7 @@ def keep_labels(meeting, share):
 def test_em_recovers_the_simulator_and_never_falls(meetings, labelled):
     fitted = START.fit([keep_labels(meeting, labelled) for meeting in meetings])
     assert fitted.training.converged
-    assert np.diff(fitted.training.objective).min() >= 0
+    assert np.diff(fitted.training.objective).min() > -0.05  # What float32 loses of 1e5.
     assert fitted["HeadPose"].share == pytest.approx((0.7, 0.5), abs=0.04)
     assert fitted["HeadPose"].spread["person"] == pytest.approx((5, 4), rel=0.06)
     assert fitted["Dwell"].seconds == pytest.approx(2, rel=0.12)
@@ -96,11 +96,15 @@ def test_reaching_the_cap_is_not_convergence(meeting):
         assert not START.fit(meeting, iterations=1).training.converged
 
 
+@pytest.mark.parametrize("method", ["exact", "approximate"])
 @pytest.mark.parametrize(("step", "status"), [(-3.0, "decreased"), (np.nan, "non-finite")])
-def test_a_bad_step_is_reported_and_undone(meeting, monkeypatch, step, status):
+def test_a_bad_step_is_reported_and_undone(meeting, monkeypatch, step, status, method):
     monkeypatch.setattr(Objective, "improve", lambda self, vector, counts: vector + step)
-    fitted = START.fit(meeting)
+    fitted = START.fit(meeting, method=method)
     assert fitted.training.status == status
+    assert fitted.training.approximate == (method == "approximate")
+    if status == "decreased":  # The record holds the fall, so "never falls" above can fail.
+        assert np.diff(fitted.training.objective).min() < -1
     assert fitted["Dwell"].seconds == 4
 
 
@@ -114,3 +118,29 @@ class Broken(foa.Unary):
 def test_a_factor_that_gives_nan_is_named(meeting):
     with pytest.raises(foa.InputError, match="Broken"):
         foa.Model(foa.HeadPose(), Broken()).decode(meeting)
+
+
+def test_em_from_the_truth_stays_there_in_a_dyad():
+    """With the density of `unfocused` spread over the sphere, the toy took over the looks away."""
+    people = {
+        "A": {"position": [0, 0, 1.2], "facing": 0},
+        "B": {"position": [1.4, 0, 1.2], "facing": 180},
+    }
+    scene = foa.Scene(participants=people, targets={"toy": {"position": [0.7, 0.4, 0.8]}})
+    head = foa.HeadPose(share=(0.92, 0.6), spread={"object": (20, 12)}, offset_prior=0)
+    truth = foa.Model(
+        head, foa.Dwell(), foa.Speaker(quiet={"person": 1.0}, listening={"person": 1.0})
+    )
+    meeting = foa.simulate(scene, 800, model=truth).meeting()
+
+    def fitted(**settings):
+        model = truth.replace("HeadPose", **settings).fit(meeting.drop_vars("label"))
+        away = model.decode(meeting).probability.sel(candidate="unfocused").mean()
+        return model["HeadPose"], float(away / (meeting.label == "unfocused").mean())
+
+    head, away = fitted()
+    print(head, away, fitted(wander=(180, 90)))
+    assert head.share == pytest.approx((0.92, 0.6), abs=0.08)
+    assert head.spread["object"] == pytest.approx((20, 12), rel=0.08)
+    assert away == pytest.approx(1, abs=0.05)
+    assert fitted(wander=(180, 90))[1] < 0.85

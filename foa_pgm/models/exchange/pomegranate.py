@@ -18,7 +18,7 @@ from foa_pgm.scene.geometry import wrap
 from foa_pgm.scene.scene import UNFOCUSED
 
 from ..adapted import Adapted
-from ..factors.head_pose import UNIFORM
+from ..factors.head_pose import WANDER, log_uniform
 from ..factors.streams import Streams
 from ..graph.factor import HeadObservation
 from ..graph.room import FALLBACK_ROLE, Room
@@ -90,7 +90,7 @@ class PomegranatePose(HeadObservation):
             distribution = self.distributions[self._key(role)]
             miss, seen = self._miss(streams, index, distribution.d)
             if role == UNFOCUSED:
-                scores[seen, index] = UNIFORM[: distribution.d].sum()
+                scores[seen, index] = log_uniform(WANDER)[: distribution.d].sum()
             elif seen.any():
                 scores[seen, index] = distribution.log_probability(miss[seen]).detach().numpy()
         return scores

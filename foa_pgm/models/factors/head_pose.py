@@ -8,7 +8,7 @@ import xarray as xr
 from jax import Array
 from jax.scipy.stats import norm
 from numpy.typing import NDArray
-from pydantic import NonNegativeFloat
+from pydantic import NonNegativeFloat, PositiveFloat
 
 from foa_pgm.data.meeting import angles_named, head_angles, sight_lines_of
 from foa_pgm.scene.geometry import wrap
@@ -18,8 +18,11 @@ from ..graph.factor import HeadObservation
 from ..graph.parameters import Learned, PerMeeting
 from ..graph.room import Room
 
-UNIFORM = -np.log([360.0, 180.0])
-_WANDER = np.array([90.0, 45.0])  # How far an unfocused head turns, in pan and tilt.
+WANDER = (90.0, 45.0)
+
+
+def log_uniform(reach: tuple[float, float]) -> NDArray:
+    return -np.log(2 * np.array(reach))
 
 
 class Seen(NamedTuple):
@@ -32,7 +35,7 @@ class Seen(NamedTuple):
 
 
 class HeadPose(HeadObservation):
-    """The head turns a `share` of the way to its target. Unfocused, it may point anywhere.
+    """The head turns a `share` of the way to its target. Unfocused, it wanders.
 
     Pan and tilt are normal around that pose, so pan alone works too. A target's own extent
     widens them. Each meeting adapts the means, within these standard deviations:
@@ -42,6 +45,8 @@ class HeadPose(HeadObservation):
         spread: Degrees of pan and tilt, by role, for a target that is a point.
         offset_prior: Degrees that all of a person's poses move together, as a camera's bias does.
         shift_prior: Degrees that a person's pose for one target moves besides.
+        wander: Degrees of pan and tilt, either way, within which an unfocused head points. The rare
+            pose beyond them gets the same density, so that it is never forced onto a target.
     """
 
     observes: ClassVar = ("pan",)
@@ -55,6 +60,7 @@ class HeadPose(HeadObservation):
     }
     offset_prior: NonNegativeFloat = 15.0
     shift_prior: NonNegativeFloat = 1.0
+    wander: tuple[PositiveFloat, PositiveFloat] = WANDER
 
     def adapts(self) -> dict[str, PerMeeting]:
         return {
@@ -86,7 +92,7 @@ class HeadPose(HeadObservation):
         # Noise that is as informative as one independent sample in each interval.
         memory = max(0, (self.interval - room.step) / (self.interval + room.step))
         noise = lfilter([np.sqrt(1 - memory**2)], [1, -memory], random.normal(size=mean.shape), 0)
-        wandering = _WANDER * random.uniform(-1, 1, mean.shape)
+        wandering = np.array(self.wander) * random.uniform(-1, 1, mean.shape)
         is_unfocused = room.has_role(UNFOCUSED)[target, None]
         angles = np.where(is_unfocused, wandering, mean + deviation * noise)
         return dict(zip(self.angles, np.moveaxis(angles, -1, 0)))
@@ -94,5 +100,5 @@ class HeadPose(HeadObservation):
     def log_potential(self, x: Seen, room: Room) -> Array:
         mean, deviation = self.normal(x.direction, x.extent, room)
         density = norm.logpdf(wrap(x.pose[:, None] - mean), scale=deviation)
-        density = jnp.where(room.has_role(UNFOCUSED)[:, None], UNIFORM, density)
+        density = jnp.where(room.has_role(UNFOCUSED)[:, None], log_uniform(self.wander), density)
         return (x.weight[:, None] * density).sum(-1)

@@ -1,6 +1,6 @@
 # Written by benchmarks/fit_presets.py. Fitted on AMI replay: simulated head pose with the real
 # focus labels, speech and slide times of the AMI Meeting Corpus (Carletta et al. 2005, CC BY 4.0).
-version: 1
+version: 2
 step: 0.2
 normalise: step
 factors:
