@@ -14,6 +14,8 @@ from foa_pgm.data.meeting import edges_of
 from foa_pgm.data.tables import ANGLES
 from foa_pgm.data.timeline import frame_of, middles
 from foa_pgm.errors import InputError, warn
+from foa_pgm.inference import Approximate
+from foa_pgm.inference.approximate.ancestral import drawn_path
 from foa_pgm.io.files import PathLike, staged
 from foa_pgm.io.formats.scene_file import scene_text
 from foa_pgm.io.spans import speech_file
@@ -122,7 +124,12 @@ def _turns(people: list[str], seconds: float, random: np.random.Generator) -> pd
 def _focus(model: Model, blank: xr.Dataset, seed: int) -> xr.DataArray:
     priors = [factor for factor in model.factors if not isinstance(factor, Observation)]
     prior = Model(*priors or [Smooth(cost=0)], step=model.step, normalise=model.normalise)
-    return prior.adapt(blank, iterations=0).sample(seed=seed)[0]
+    adapted = prior.adapt(blank, iterations=0)
+    if not isinstance(adapted.solver, Approximate):
+        return adapted.sample(seed=seed)[0]
+    if model.normalise == "step":
+        return adapted.named(drawn_path(adapted.graph, seed))
+    return prior.adapt(blank, iterations=0, method="exact").sample(seed=seed)[0]
 
 
 def _measurements(

@@ -154,3 +154,34 @@ def test_a_misspelt_variable_is_reported(meeting):
 
     with pytest.warns(foa.FoaWarning, match="Misspelt adds nothing; did you mean 'speaking'"):
         foa.Model(foa.HeadPose(), Misspelt()).adapt(meeting, iterations=0)
+
+
+def test_a_factor_of_no_kind_is_refused():
+    class Vague(foa.Factor):
+        def log_potential(self, x, room):
+            return 0.0
+
+    with pytest.raises(foa.InputError, match="Vague must subclass a kind"):
+        foa.Model(foa.HeadPose(), Vague())
+
+
+def test_a_solver_that_does_not_fit_is_refused(truth, meeting):
+    with pytest.raises(foa.InputError, match="SharedFocus ties people together"):
+        truth.decode(meeting, method=foa.inference.Independent())
+    with pytest.raises(foa.InputError, match="auto, exact, approximate or a solver"):
+        truth.decode(meeting, method="viterbi")
+
+
+def test_what_stands_in_for_untrained_networks_is_untrained():
+    default = foa.load_model()
+    assert default.for_group(6)["Dwell"] == foa.load_model("iohmm")["Dwell"]
+    assert default.untrained().for_group(6)["Dwell"] == foa.Dwell()
+
+
+@pytest.mark.parametrize("name", ["default", "iohmm"])
+def test_alone_nothing_of_the_others_or_the_context_counts(meeting, name):
+    short = meeting.sel(time=slice(0, 30))
+    changed = short.assign(pan=short.pan.where(short.person == "P1", -short.pan / 2))
+    changed = changed.assign(speaking=1 - short.speaking, since_slide=short.since_slide * 0)
+    one, other = (foa.load_model(name).decode_alone(m).probability for m in (short, changed))
+    assert one.sel(person="P1").equals(other.sel(person="P1")) and not one.equals(other)
