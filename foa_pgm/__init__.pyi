@@ -1,4 +1,5 @@
 from . import inference as inference
+from . import pipeline as pipeline
 from . import workers as workers
 from .analysis.addressees import addressees as addressees
 from .analysis.comparison import Comparison as Comparison
@@ -79,6 +80,8 @@ from .models import save_model as save_model
 from .models import to_pgmpy as to_pgmpy
 from .models import to_pomegranate as to_pomegranate
 from .models.simulation import simulate as simulate
+from .pipeline.jobs.analyze import analyze as analyze
+from .pipeline.jobs.decode import decode as decode
 from .pipeline.recordings.people import Settings as Settings
 from .pipeline.recordings.track import track as track
 from .report import charts as charts

@@ -10,8 +10,8 @@ from typing import Any
 
 from .errors import InputError, require
 
-# Calls a function, perhaps elsewhere, and gives something with a `result()`. Given as an argument,
-# that stands for its result, which can then stay where it was made.
+# Calls a function, perhaps elsewhere, and gives a future. A future passed as an argument is
+# replaced by its result, so large results need not leave their worker.
 Submit = Callable[..., Any]
 
 
@@ -22,13 +22,13 @@ def here(function: Callable, *arguments: Any) -> Future:
 
 
 def in_order(submit: Submit, calls: Iterable[tuple]) -> Iterator[Any]:
-    """Each call's future. `here` works as it is asked, so it is asked for one at a time."""
+    """Each call's future. `here` blocks, so its calls are made one by one as they are wanted."""
     asked = (submit(*call) for call in calls)
     return asked if submit is here else iter(list(asked))
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def threads(count: int | None = None) -> Iterator[Submit]:
 
 @contextmanager
 def processes(
-    count: int | None = None, prepare: Callable[[], Any] | None = None
+    count: int | None = None, prepare: Callable[[], object] | None = None
 ) -> Iterator[Submit]:
     """For whole meetings or folds. Each process first calls `prepare`."""
     pool = ProcessPoolExecutor(count or cores(), multiprocessing.get_context("spawn"), prepare)
@@ -54,7 +54,7 @@ def processes(
 
 
 @contextmanager
-def cluster(address: str, prepare: Callable[[], Any] | None = None) -> Iterator[Submit]:
+def cluster(address: str, prepare: Callable[[], object] | None = None) -> Iterator[Submit]:
     """A Dask scheduler's workers. What a lost one held is computed again."""
     distributed = require("distributed", "dask")
     try:

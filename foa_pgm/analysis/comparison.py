@@ -96,7 +96,7 @@ def compare(
     refit: bool = True,
     ablate: bool = False,
     submit: Submit = here,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Callable[[str, int, int], object] | None = None,
 ) -> Comparison:
     """Leave one group of meetings out at a time, refit each model on the rest, and score it.
 

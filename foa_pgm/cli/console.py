@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 
     from foa_pgm.analysis.reliability import Reliability
     from foa_pgm.analysis.scores import Scores
+    from foa_pgm.pipeline import Failure, Result
 
-_KIND = ["meeting", "start", "measure"]  # The columns that tell one table from another.
 _errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
@@ -25,17 +26,40 @@ def complain(kind: str, message: object) -> None:
 
 
 @contextmanager
-def progress_bar(title: str, total: int | None = None) -> Iterator[Callable[..., None]]:
-    """Gives `show(note, done)`. The bar is drawn only on a terminal, and leaves no trace."""
-    text, note = (
-        TextColumn(f"{{task.{f}}}", markup=False) for f in ("description", "fields[note]")
-    )
-    columns = text, BarColumn(), TimeElapsedColumn(), note
+def progress_bar(title: str) -> Iterator[Callable[[str, float], None]]:
+    """Gives a job's `progress`. The bar is drawn only on a terminal, and leaves no trace."""
     with Progress(
-        *columns, console=_errors, transient=True, disable=not _errors.is_terminal
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.fields[note]}", markup=False),
+        console=_errors,
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # Or piped output would go to the terminal.
+        disable=not _errors.is_terminal,
     ) as bar:
-        task = bar.add_task(title, total=total, note="")
-        yield lambda note, done=None: bar.update(task, note=note, completed=done)
+        task = bar.add_task(title, total=None, note="")
+        yield lambda note, share: bar.update(task, note=note, completed=share, total=1)
+
+
+@contextmanager
+def failures() -> Iterator[Callable[[Failure], None]]:
+    """Gives a job's `on_failure`. A bad meeting is reported at once, and the command fails last."""
+    from foa_pgm.pipeline.corpus import left_out
+
+    failed: list[Failure] = []
+
+    def report(failure: Failure) -> None:
+        failed.append(failure)
+        complain("error", f"{failure.name}: {failure.cause}")
+
+    yield report
+    if failed:
+        raise InputError(left_out(failed))
+
+
+def print_summary(result: Result) -> None:
+    print(result.summary, flush=True)
 
 
 def print_scores(scores: Scores) -> None:
@@ -51,8 +75,10 @@ def print_scores(scores: Scores) -> None:
 
 def print_reliability(result: Reliability, meetings: int) -> None:
     low, high = result.kappa_interval
-    interval = f" (95%: {low:.3f} to {high:.3f}, resampling {result.resampled})" * bool(low <= high)
-    print(f"\nKappa over {meetings} meeting{'s' * (meetings > 1)}: {result.kappa:.3f}{interval}")
+    kappa = f"{result.kappa:.3f}"
+    if low <= high:  # NaN if there was too little to resample.
+        kappa += f" (95%: {low:.3f} to {high:.3f}, resampling {result.resampled})"
+    print(f"\nKappa over {meetings} {'meetings' if meetings > 1 else 'meeting'}: {kappa}")
     first, second, matched = result.events
     print(
         f"Event agreement within {result.tolerance:g} s: {result.event_agreement:.3f} "
@@ -65,18 +91,12 @@ def print_reliability(result: Reliability, meetings: int) -> None:
         print(result.icc.to_string(index=False, float_format="{:.2f}".format))
 
 
-def write_table(table: pd.DataFrame, out: Path | None, name: str) -> None:
-    """Print it, or write it. Only an earlier table of the same kind is replaced."""
-    from foa_pgm.io.files import write_text
-    from foa_pgm.io.formats.csv_file import find_header, table_text
+def print_table(table: pd.DataFrame, out: Path | None, name: str) -> None:
+    """Print it, or else where the job wrote it."""
+    from foa_pgm.io.formats.csv_file import table_text
+    from foa_pgm.pipeline.outputs import table_file
 
     if out is None:
         print(table_text(table), end="")
-        return
-    out = out if out.suffix else out / f"{name}.csv"
-    if out.exists() and find_header(out, _KIND).lacks(_KIND) != [
-        n for n in _KIND if n not in table
-    ]:
-        raise InputError(f"{out} is already there, and is something else; name a new file")
-    write_text(out, table_text(table))
-    print(f"Wrote {len(table)} rows to {out}")
+    else:
+        print(f"Wrote {len(table)} rows to {table_file(out, name)}")

@@ -1,19 +1,17 @@
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from foa_pgm.errors import warn
+from foa_pgm import pipeline
 
 from . import options
-from .corpus import Show, run_each
-from .meetings import entries_of, out_folders
-from .results import write_results
-
-if TYPE_CHECKING:
-    from foa_pgm.io.manifest import Entry
-    from foa_pgm.models import Model
+from .console import (
+    failures,
+    print_summary,
+    progress_bar,
+)
+from .process import keep_compiled_code
 
 
 def decode(
@@ -47,55 +45,34 @@ def decode(
     force: options.Force = False,
 ) -> None:
     """Decode meetings into focus.csv, report.html and more (in OUT/NAME for several)."""
-    from foa_pgm.io.media import Recording
-
-    if labels and not clamp:
-        warn("--labels has no effect without --clamp")
-    files = options.files(
-        scene,
-        pose,
-        sources,
-        settings,
-        posteriors=posteriors,
-        likelihoods=likelihoods,
-        speech=speech,
-        slides=slides,
-        labels=labels if clamp else False,
-    )
-    entries, loaded = entries_of(folders, **files), options.open_model(model, without, plugins)
-    how = {"adapt": adapt, "clamp": clamp, "per_frame": per_frame, "method": method}
-    videos = [Recording(video.absolute(), video_offset)] if video else []
-    code = [path.absolute() for path in plugins or ()]
-    work = {
-        entry.name: partial(_decode, entry, files, loaded, how, videos, code, folder, force)
-        for entry, folder in zip(entries, out_folders(entries, out, folders))
-    }
-    run_each(work, jobs, scheduler, plugins)
-
-
-def _decode(
-    entry: Entry,
-    files: dict[str, Any],
-    model: Model,
-    how: dict[str, Any],
-    videos: list,
-    code: list[Path],
-    folder: Path,
-    force: bool,
-    show: Show,
-) -> str:
-    from foa_pgm.io.media import linked
-    from foa_pgm.pipeline.finished import unless_finished
-
-    def work() -> str:
-        show("reading", 0)
-        meeting = linked(entry.read(**files), videos)
-        show("decoding", 0.2)
-        focus = model.decode(
-            meeting, **how, progress=lambda n, _: show(f"adapting, iteration {n}", 0.4)
+    keep_compiled_code()
+    with failures() as on_failure, progress_bar("Decoding") as progress:
+        pipeline.decode(
+            folders or (),
+            out,
+            model=model,
+            without=without or (),
+            plugins=plugins or (),
+            clamp=clamp,
+            adapt=adapt,
+            per_frame=per_frame,
+            method=method,
+            video=video,
+            video_offset=video_offset,
+            force=force,
+            jobs=jobs,
+            scheduler=scheduler,
+            prepare=keep_compiled_code,
+            progress=progress,
+            on_result=print_summary,
+            on_failure=on_failure,
+            scene=scene,
+            pose=options.poses(pose),
+            posteriors=posteriors,
+            likelihoods=likelihoods,
+            speech=speech,
+            slides=slides,
+            labels=labels,
+            sources=sources,
+            settings=options.settings(settings),
         )
-        show("writing", 0.8)
-        return write_results(focus, folder, [path.resolve() for path in entry.inputs(**files)])
-
-    recipe = entry, files, model.to_dict(), how, videos
-    return unless_finished(folder, recipe, lambda: entry.inputs(**files) + code, work, force)

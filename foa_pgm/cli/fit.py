@@ -3,12 +3,14 @@ from typing import Annotated
 
 import typer
 
-from foa_pgm.errors import InputError
+from foa_pgm import pipeline
 
 from . import options
-from .console import progress_bar
-from .corpus import failures, pool
-from .meetings import entries_of, open_meetings
+from .console import (
+    failures,
+    progress_bar,
+)
+from .process import keep_compiled_code
 
 
 def fit(
@@ -38,41 +40,32 @@ def fit(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Learn a model's parameters from meetings with no, some or all labels."""
-    from foa_pgm.models import load_model, save_model
-
-    start = options.open_model(model, without, plugins)
-    if out.exists():
-        try:
-            replaceable = out.resolve() != Path(model).resolve() and load_model(out).training
-        except InputError:
-            replaceable = False
-        if not replaceable:
-            raise InputError(f"{out} is an input or is not a fitted model; choose another --out")
-    files = options.files(
-        scene,
-        pose,
-        sources,
-        settings,
-        posteriors=posteriors,
-        likelihoods=likelihoods,
-        speech=speech,
-        slides=slides,
-        labels=False if ignore_labels else labels,
-    )
-    entries = entries_of(folders, **files)
-    with failures(len(entries)) as failed:
-        meetings = [meeting for _, meeting in open_meetings(entries, failed, **files)]
-        with (
-            pool(len(meetings), jobs, scheduler, plugins, share=True) as submit,
-            progress_bar("Fitting") as show,
-        ):
-            fitted = start.fit(
-                meetings,
+    keep_compiled_code()
+    with failures() as on_failure:
+        with progress_bar("Fitting") as progress:
+            fitted = pipeline.fit(
+                folders or (),
+                out,
+                model=model,
                 freeze=freeze or (),
                 iterations=iterations,
-                submit=submit,
-                progress=lambda step, value: show(f"iteration {step}, objective {value:.1f}"),
+                ignore_labels=ignore_labels,
+                without=without or (),
+                plugins=plugins or (),
+                jobs=jobs,
+                scheduler=scheduler,
+                prepare=keep_compiled_code,
+                progress=progress,
+                on_failure=on_failure,
+                scene=scene,
+                pose=options.poses(pose),
+                posteriors=posteriors,
+                likelihoods=likelihoods,
+                speech=speech,
+                slides=slides,
+                labels=labels,
+                sources=sources,
+                settings=options.settings(settings),
             )
-        save_model(fitted, out)
-        labelled = sum("label" in meeting for meeting in meetings)
-        print(f"{fitted}\n{labelled} of {len(meetings)} meetings had labels. Wrote {out}")
+        print(fitted.model)
+        print(f"{fitted.labelled} of {fitted.meetings} meetings had labels. Wrote {out}")

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from foa_pgm.errors import InputError
+from foa_pgm import pipeline
 
 from . import options
 
@@ -25,27 +25,11 @@ def init(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The same as WHERE.")] = None,
 ) -> None:
     """Write a commented scene.yaml to edit."""
-    from pydantic import ValidationError
-
-    from foa_pgm.io.files import write_text
-    from foa_pgm.io.folder import find_sources
-    from foa_pgm.io.formats.scene_file import scene_text
-    from foa_pgm.io.pose_file import scene_from_pose
-    from foa_pgm.scene.scene import Scene
-
-    path = out or where or Path()
-    path = path if path.suffix in (".yaml", ".yml") else path / "scene.yaml"
-    if path.exists():
-        raise InputError(f"{path} is already there; edit it, or name another place")
-    seated = people if people.lstrip("-").isdigit() else people.split(",")
-    try:
-        if pose:
-            stated = options.files(None, None, None, settings)["settings"]
-            scene = scene_from_pose(find_sources(None, {"pose": pose}, None, stated)["pose"])
-        else:
-            scene = Scene.model_validate({"layout": {"shape": layout, "people": seated}})
-    except ValidationError as error:
-        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise InputError(f"--people {people}: {reason}") from None
-    write_text(path, scene_text(scene))
+    path = pipeline.init(
+        out or where or ".",
+        layout=layout,
+        people=int(people) if people.removeprefix("-").isdecimal() else people.split(","),
+        pose=pose,
+        settings=options.settings(settings),
+    )
     print(f"Wrote {path}. Check the seats, add your targets, and put pose.csv beside it.")

@@ -1,26 +1,21 @@
 import os
 import sys
-from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from foa_pgm.errors import InputError
+from foa_pgm import pipeline
 
 from . import options
-from .console import complain
-
-if TYPE_CHECKING:
-    from foa_pgm.live.tracker import Tracker
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
+from .console import (
+    complain,
+)
+from .process import load_plugins
 
 
-def _option(panel: str, text: str, *names: str, **more: Any) -> Any:
+def _option(panel: str, text: str, *names: str, **more: Any) -> object:
     return typer.Option(*names, help=text, rich_help_panel=panel, **more)
 
 
@@ -61,93 +56,34 @@ def live(
     estimator: options.EstimatorName = "cnn",
 ) -> None:
     """Print a JSON line for each change of focus, as it happens."""
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        from foa_pgm.io.formats.scene_file import read_scene
-        from foa_pgm.live import sources
-        from foa_pgm.live.causal import for_live
-        from foa_pgm.live.events import Changes
-        from foa_pgm.live.feeds import follow
-        from foa_pgm.live.server import Server
-        from foa_pgm.live.tracker import Tracker
-
-        if save and (
-            not calibrate or any((save / n).exists() for n in ("scene.yaml", "model.yaml"))
-        ):
-            raise InputError("--save needs --calibrate, and a folder with no scene or model in it")
-        loaded = options.open_model(model, None, plugins)
-        declared = read_scene(scene) if scene else None
-        if source == "-":
-            if not scene and not calibrate:
-                raise InputError("JSON lines need a --scene, or --calibrate")
-            room, feed, absent, paced = sources.standard_input(declared)
-        elif Path(source).is_dir():
-            room, feed, absent, paced = sources.meeting_folder(Path(source), declared)
-        else:
-            room, feed, absent, paced = sources.pictures(
-                source, declared, detector, estimator, _say
-            )
-        loaded = for_live(loaded, room).without(*without or ())
-        tracker, changes = (
-            Tracker(room, loaded, lag=lag, adapt=adapt, without=absent),
-            Changes(guess),
+    named = [part.strip().partition(":") for part in calibrate.split(",")] if calibrate else []
+    try:
+        load_plugins(plugins)
+        dropped = pipeline.live(
+            source,
+            lambda event: print(event.json(), flush=True),
+            scene=scene,
+            model=model,
+            without=without or (),
+            lag=lag,
+            speed=speed,
+            adapt=adapt,
+            guess=guess,
+            serve=serve,
+            port=port,
+            host=host,
+            calibrate={name: role or "object" for name, _, role in named},
+            seconds=seconds,
+            save=save,
+            detector=detector,
+            estimator=estimator,
+            say=partial(print, file=sys.stderr, flush=True),
+            complain=partial(complain, "warning"),
         )
-        server = stack.enter_context(Server(tracker, port, host)) if serve else None
-        if server:
-            _say(f"Open {server.url}; the events are at ws{server.url[4:]}/events")
-        calibration = _Calibration(tracker, calibrate, seconds, save)
-
-        def tell(events: list) -> None:
-            for event in events:
-                print(event.json(), flush=True)
-                if server:
-                    server.publish(event)
-
-        tracker.listeners.append(lambda now: tell([] if calibration.routine else changes(now)))
-        try:
-            dropped = follow(
-                feed,
-                tracker,
-                speed=speed if paced else float(speed > 0),
-                paced=paced,
-                stalled=lambda: tell(changes.lose_all()),
-                complain=partial(complain, "warning"),
-                between=calibration.finish,
-            )
-        except BrokenPipeError:  # Its reader has had enough.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return
-        if calibration.routine:
-            raise InputError(f"{source} ended before the calibration did")
-        if dropped:
-            complain("warning", f"dropped {dropped} frames to keep up")
-
-
-class _Calibration:
-    def __init__(
-        self, tracker: Tracker, targets: str | None, seconds: float, save: Path | None
-    ) -> None:
-        from foa_pgm.live.calibration import Routine
-
-        named = [part.strip().partition(":") for part in targets.split(",")] if targets else []
-        self._roles = {name: role or "object" for name, _, role in named}
-        self._tracker, self._save = tracker, save
-        self.routine = Routine(list(self._roles), seconds, _say) if named else None
-        tracker.listeners += [self.routine] if self.routine else []
-
-    def finish(self) -> None:
-        if not (self.routine and self.routine.finished):
-            return
-        from foa_pgm.io.files import write_text
-        from foa_pgm.io.formats.scene_file import scene_text
-        from foa_pgm.live.calibration import calibrate
-        from foa_pgm.models import save_model
-
-        scene, model = calibrate(self.routine.looks, self._roles, self._tracker.scene)
-        self._tracker.restart(scene, model)
-        self._tracker.listeners.remove(self.routine)
-        self.routine = None
-        _say("Calibrated")
-        if self._save:
-            write_text(self._save / "scene.yaml", scene_text(scene))
-            save_model(model, self._save / "model.yaml")
-            _say(f"Next time: --scene {self._save / 'scene.yaml'} -m {self._save / 'model.yaml'}")
+    except KeyboardInterrupt:
+        return
+    except BrokenPipeError:  # The reader has gone, and the flush at exit must not fail too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    if dropped:
+        complain("warning", f"dropped {dropped} frames to keep up")

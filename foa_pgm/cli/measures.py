@@ -2,11 +2,15 @@ from typing import Annotated
 
 import typer
 
+from foa_pgm import pipeline
 from foa_pgm.errors import InputError
 
 from . import options
-from .console import progress_bar, write_table
-from .meetings import open_focuses
+from .console import (
+    print_table,
+    progress_bar,
+)
+from .process import load_plugins
 
 
 def measures(
@@ -30,19 +34,26 @@ def measures(
     settings: options.Settings = None,
 ) -> None:
     """Gaze measures as one tidy table, with intervals, and with the social priors on and off."""
-    import pandas as pd
-
-    from foa_pgm.analysis.measures import measure_both_ways
-
-    files = options.files(
-        scene, pose, sources, settings, speech=speech, slides=slides, labels=labels
-    )
-    windows, tables = _windows(window or []), []
-    with progress_bar("Measuring") as show:
-        for focus in open_focuses(paths, model, from_labels or bool(labels), plugins, **files):
-            show(focus.attrs["name"])
-            tables.append(measure_both_ways(focus, windows, samples=samples, seed=seed))
-    write_table(pd.concat(tables).round(4), out, "measures")
+    load_plugins(plugins)
+    with progress_bar("Measuring") as progress:
+        table = pipeline.measures(
+            paths or (),
+            out,
+            windows=_windows(window or []),
+            samples=samples,
+            seed=seed,
+            from_labels=from_labels,
+            model=model,
+            progress=progress,
+            scene=scene,
+            pose=options.poses(pose),
+            speech=speech,
+            slides=slides,
+            labels=labels,
+            sources=sources,
+            settings=options.settings(settings),
+        )
+    print_table(table, out, "measures")
 
 
 def _windows(given: list[str]) -> float | list[tuple[float, float]] | None:

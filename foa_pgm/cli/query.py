@@ -2,9 +2,13 @@ from typing import Annotated
 
 import typer
 
+from foa_pgm import pipeline
+
 from . import options
-from .console import write_table
-from .meetings import open_focuses
+from .console import (
+    print_table,
+)
+from .process import load_plugins
 
 
 def query(
@@ -23,13 +27,16 @@ def query(
     plugins: options.Plugins = None,
 ) -> None:
     """Find when A spoke to B about a word, or when everyone watched the screen."""
-    import pandas as pd
-
-    from foa_pgm.analysis.query import query
-
-    looks = options.pairs(looking, "--looking as WHO=TARGET, such as everyone=screen")
-    found = [
-        query(focus, speaker=speaker, to=to, about=about, looking=looks, min_seconds=min_seconds)
-        for focus in open_focuses(paths, model, from_labels, plugins)
-    ]
-    write_table(pd.concat(found).round(3), out, "query")
+    load_plugins(plugins)
+    table = pipeline.query(
+        paths or (),
+        out,
+        speaker=speaker,
+        to=to,
+        about=about,
+        looking=options.pairs(looking, "--looking as WHO=TARGET, such as everyone=screen"),
+        min_seconds=min_seconds,
+        from_labels=from_labels,
+        model=model,
+    )
+    print_table(table, out, "query")

@@ -3,11 +3,13 @@ from typing import Annotated
 
 import typer
 
-from foa_pgm.errors import InputError, warn
+from foa_pgm import pipeline
 
 from . import options
-from .codings import codings, read_pair
-from .console import print_reliability, print_scores
+from .console import (
+    print_reliability,
+    print_scores,
+)
 
 _CODING = (
     "A table, ELAN or Praat file, focus.nc, or its folder. Or a folder of those, or a manifest."
@@ -24,18 +26,8 @@ def score(
     settings: options.Settings = None,
 ) -> None:
     """How well two codings agree: accuracy, F1, kappa, events, and each measure's ICC."""
-    from foa_pgm.analysis.reliability import reliability
-
-    ones, others = codings(focus), codings(labels)
-    if len(ones) == len(others) == 1:
-        pairs = list(zip(ones.values(), others.values()))
-    else:
-        pairs = [(ones[name], others[name]) for name in ones if name in others]
-        if not pairs:
-            raise InputError(f"no meeting in {focus} has the name of one in {labels}")
-        if alone := sorted(ones.keys() ^ others.keys()):
-            warn(f"leaving out {', '.join(alone)}, which only one of the two has")
-    files = options.files(None, None, sources, settings)
-    result = reliability((read_pair(*pair, files) for pair in pairs), tolerance)
-    print_scores(result.scores)
-    print_reliability(result, len(pairs))
+    reliability, meetings = pipeline.score(
+        focus, labels, tolerance=tolerance, sources=sources, settings=options.settings(settings)
+    )
+    print_scores(reliability.scores)
+    print_reliability(reliability, len(meetings))

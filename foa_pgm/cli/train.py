@@ -5,10 +5,13 @@ from typing import Annotated
 
 import typer
 
-from foa_pgm.errors import InputError
+from foa_pgm import pipeline
 
 from . import options
-from .console import progress_bar
+from .console import (
+    progress_bar,
+)
+from .process import keep_compiled_code
 
 Folder = Annotated[
     Path, typer.Argument(help="Images, and poses.csv with file,pan,tilt and optionally person.")
@@ -23,11 +26,9 @@ def train(
     detector: options.DetectorName = None,
 ) -> None:
     """Train a head-pose estimator from nothing. With few images, `foa adapt` does better."""
-    from foa_pgm.vision.training.images import train_estimator
-
-    _check_new(out)
+    keep_compiled_code()
     with progress_bar("Training"):
-        train_estimator(folder, estimator, detector).save(out)
+        pipeline.train(folder, out, estimator=estimator, detector=detector)
     print(f"Wrote {out}; use it with --estimator {out}")
 
 
@@ -39,15 +40,7 @@ def adapt(
     detector: options.DetectorName = None,
 ) -> None:
     """Adapt a trained head-pose network to a new room, from a few labelled images."""
-    from foa_pgm.vision.training.images import adapt_estimator
-
-    _check_new(out)
+    keep_compiled_code()
     with progress_bar("Adapting"):
-        adapt_estimator(folder, estimator, biases_only, detector).save(out)
+        pipeline.adapt(folder, out, estimator=estimator, biases_only=biases_only, detector=detector)
     print(f"Wrote {out}; use it with --estimator {out}")
-
-
-def _check_new(out: Path) -> None:
-    if out.exists():
-        raise InputError(f"{out} is already there; name a new file")
-    options.keep_compiled_code()

@@ -1,16 +1,20 @@
 """Reading text, and writing so that a failure leaves earlier files whole."""
 
-import hashlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from foa_pgm.errors import InputError
 
 PathLike = str | os.PathLike[str]
+Paths = PathLike | Sequence[PathLike]
 _MAX_BYTES = 2**28
+
+
+def as_paths(given: Paths) -> list[Path]:
+    return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
 def check_size(path: Path, limit: int = _MAX_BYTES, text: str | None = None) -> None:
@@ -43,11 +47,6 @@ def read_text(path: Path, limit: int = _MAX_BYTES) -> str:
     if not text.strip():
         raise InputError(f"{path} is empty; fill it in, or remove it if it is optional")
     return text
-
-
-def fingerprint(path: Path) -> dict[str, str]:
-    with path.open("rb") as file:
-        return {"file": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 @contextmanager

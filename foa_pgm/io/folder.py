@@ -1,10 +1,9 @@
 """A meeting folder: scene.yaml, pose.csv and whatever else was recorded."""
 
 import json
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, cast
 
 import xarray as xr
 
@@ -12,7 +11,8 @@ from foa_pgm.data.alignment import make_meeting
 from foa_pgm.errors import InputError, warn
 from foa_pgm.scene.scene import Scene
 
-from .files import PathLike, fingerprint
+from .files import PathLike, Paths, as_paths
+from .fingerprints import fingerprint
 from .formats.csv_file import read_likelihoods
 from .formats.posterior_file import read_posteriors
 from .formats.scene_file import read_scene
@@ -35,20 +35,35 @@ _SUFFIXES = {
 }
 _OBSERVED = ("pose", "posteriors", "likelihoods")
 Given = PathLike | Literal[False] | None
+GivenPoses = Given | Paths | Mapping[str, PathLike]
+
+
+class Files(TypedDict, total=False):
+    """The keywords of `read_meeting` that name and describe files."""
+
+    scene: PathLike | None
+    pose: GivenPoses
+    posteriors: Given
+    likelihoods: Given
+    speech: Given
+    slides: Given
+    labels: Given
+    sources: PathLike | None
+    settings: Mapping[str, object] | None
 
 
 def read_meeting(
     folder: PathLike | None = None,
     *,
     scene: Scene | PathLike | None = None,
-    pose: Given | Sequence[PathLike] | Mapping[str, PathLike] = None,
+    pose: GivenPoses = None,
     posteriors: Given = None,
     likelihoods: Given = None,
     speech: Given = None,
     slides: Given = None,
     labels: Given = None,
     sources: PathLike | None = None,
-    settings: Mapping[str, Any] | None = None,
+    settings: Mapping[str, object] | None = None,
     name: str | None = None,
 ) -> xr.Dataset:
     """Read a meeting folder. A keyword names a file elsewhere, or with False leaves one out.
@@ -60,7 +75,9 @@ def read_meeting(
         settings: What else that file could say, as in {"speech.offset": 1.5}.
     """
     folder = None if folder is None else Path(folder)
-    given = dict(zip(KINDS, (pose, posteriors, likelihoods, speech, slides, labels)))
+    given: dict[str, GivenPoses] = dict(
+        zip(KINDS, (pose, posteriors, likelihoods, speech, slides, labels))
+    )
     found = find_sources(folder, given, sources, settings or {})
     where, observed = folder or "the meeting", [s for k in _OBSERVED for s in found.get(k, ())]
     if not observed and not (pose is False and "labels" in found):
@@ -77,7 +94,11 @@ def read_meeting(
 
     files = {k + str(i or ""): s.path for k, own in found.items() for i, s in enumerate(own)}
     files = ({"scene": Path(scene_file)} if scene_file else {}) | files
-    hashes = {kind: fingerprint(path) for kind, path in files.items() if path.is_file()}
+    hashes = {
+        kind: {"file": path.name, "sha256": fingerprint(path)}
+        for kind, path in files.items()
+        if path.is_file()
+    }
     home = Path(scene_file).parent if scene_file else first.parent
     videos = [Recording(home / one.video, one.offset) for one in scene.cameras.values()]
     videos += [Recording(s.video, s.offset) for s in found.get("pose", ()) if s.video]
@@ -87,9 +108,9 @@ def read_meeting(
 
 def find_sources(
     folder: Path | None,
-    given: Mapping[str, Any],
+    given: Mapping[str, GivenPoses],
     declaration: PathLike | None,
-    settings: Mapping[str, Any],
+    settings: Mapping[str, object],
 ) -> dict[str, list[Any]]:
     """The files of each kind in `given`: those it names, or sources.yaml's, or the folder's."""
     if folder is not None and not folder.is_dir():
@@ -112,24 +133,24 @@ def find_sources(
     return found
 
 
-def input_files(
-    folder: Path | None, scene: Any = None, sources: Any = None, settings: Any = None, **given: Any
-) -> list[Path]:
+def input_files(folder: Path | None, files: Files) -> list[Path]:
     """Every file that `read_meeting` would read."""
-    found = find_sources(folder, {kind: given.get(kind) for kind in KINDS}, sources, settings or {})
+    scene, sources = files.get("scene"), files.get("sources")
+    given = {kind: cast(GivenPoses, files.get(kind)) for kind in KINDS}
+    found = find_sources(folder, given, sources, files.get("settings") or {})
     declarations = scene or _find(folder, "scene"), sources or _find(folder, "sources")
     return [Path(path) for path in declarations if path] + [
-        s.path for own in found.values() for s in own
+        source.path for own in found.values() for source in own
     ]
 
 
-def _named(named: Any, declared: list[Source]) -> list[Source]:
+def _named(named: Paths | Mapping[str, PathLike], declared: list[Source]) -> list[Source]:
     """Files that are named outright, each with what sources.yaml says of it or of its kind."""
+    files: list[tuple[str | None, Path]]
     if isinstance(named, Mapping):
         files = [(person, Path(path)) for person, path in named.items()]
     else:
-        paths = [named] if isinstance(named, str | os.PathLike) else named
-        files = [(None, Path(path)) for path in paths]
+        files = [(None, path) for path in as_paths(named)]
     if isinstance(declared[0], PoseSource):
         files = [(person, path) for person, given in files for path in _tables_in(given)]
     result = []

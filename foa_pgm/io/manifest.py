@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack, cast
 
 import xarray as xr
 
@@ -12,7 +12,7 @@ from foa_pgm.errors import InputError, suggest
 from foa_pgm.scene.scene import named_in
 
 from .files import PathLike
-from .folder import input_files, read_meeting
+from .folder import Files, input_files, read_meeting
 from .formats.csv_file import column_key, find_header, read_table
 from .sources import KINDS
 
@@ -33,24 +33,25 @@ class Entry:
 
     name: str
     folder: Path | None = None
-    files: dict[str, Any] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)
+    files: Files = field(default_factory=Files)
+    settings: dict[str, object] = field(default_factory=dict)
     video: Path | None = None
     ids: dict[str, str] = field(default_factory=dict)
     about: dict[str, str] = field(default_factory=dict)
 
-    def read(self, **files: Any) -> xr.Dataset:
+    def read(self, **files: Unpack[Files]) -> xr.Dataset:
         """The meeting. Keywords other than None replace the entry's own."""
-        return self.described(
-            read_meeting(self.folder, name=self.name or None, **self._with(files))
-        )
+        meeting = read_meeting(self.folder, name=self.name or None, **self.keywords(files))
+        return self.described(meeting)
 
-    def inputs(self, **files: Any) -> list[Path]:
-        return input_files(self.folder, **self._with(files))
+    def inputs(self, **files: Unpack[Files]) -> list[Path]:
+        return input_files(self.folder, self.keywords(files))
 
-    def _with(self, files: dict[str, Any]) -> dict[str, Any]:
-        given = {kind: path for kind, path in files.items() if path is not None}
-        return self.files | given | {"settings": self.settings | given.get("settings", {})}
+    def keywords(self, files: Files) -> Files:
+        """For `read_meeting`: the entry's own, and over them those of `files` that are given."""
+        given = cast(Files, {kind: path for kind, path in files.items() if path is not None})
+        settings = {**self.settings, **(given.get("settings") or {})}
+        return self.files | given | Files(settings=settings)
 
     def described(self, meeting: xr.Dataset) -> xr.Dataset:
         """A meeting or a focus, with the ids and conditions that its tables will carry."""
@@ -64,6 +65,10 @@ class Entry:
         if not ids and not self.about:
             return meeting
         return meeting.assign_attrs(ids=json.dumps(ids), about=json.dumps(self.about))
+
+
+def is_manifest(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".tsv", ".txt") and not path.is_dir()
 
 
 def read_manifest(path: PathLike) -> list[Entry]:
@@ -85,7 +90,7 @@ def read_manifest(path: PathLike) -> list[Entry]:
 def _entry(name: str, row: dict[str, Any], home: Path) -> Entry:
     folder = home / row.pop("meeting")
     folder = home / row.pop("folder") if "folder" in row else folder
-    files: dict[str, Any] = {kind: home / row.pop(kind) for kind in _FILES if kind in row}
+    files = cast(Files, {kind: home / row.pop(kind) for kind in _FILES if kind in row})
     video = home / row.pop("video") if "video" in row else None
     return Entry(
         name,

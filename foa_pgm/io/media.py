@@ -11,6 +11,8 @@ import xarray as xr
 
 from foa_pgm.errors import InputError, warn
 
+from .files import PathLike
+
 if TYPE_CHECKING:
     from av.container import InputContainer
 
@@ -18,6 +20,15 @@ if TYPE_CHECKING:
 class Recording(NamedTuple):
     path: Path
     offset: float = 0  # The meeting's time at its start.
+
+
+def recordings(video: PathLike | None, offset: float) -> list[Recording]:
+    """The one video that a user named, or none."""
+    if video is None:
+        return []
+    if not Path(video).is_file():
+        raise InputError(f"{video} is not a file; check the path")
+    return [Recording(Path(video).absolute(), float(offset))]
 
 
 def linked(meeting: xr.Dataset, videos: Sequence[Recording]) -> xr.Dataset:

@@ -37,6 +37,13 @@ def export_focus(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
                 raise InputError(f"{path}: end the name in .csv, .nc, .eaf or .TextGrid")
 
 
+def stored_focus(path: Path | None) -> Path | None:
+    """The focus file that `path` is or holds, if there is one."""
+    if path and path.is_dir():
+        path /= "focus.nc"
+    return path if path and path.suffix == ".nc" and path.is_file() else None
+
+
 def read_focus(path: PathLike) -> xr.Dataset:
     """Read focus.nc, or the one in a folder."""
     path = Path(path) / "focus.nc" if Path(path).is_dir() else Path(path)

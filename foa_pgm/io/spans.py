@@ -99,14 +99,20 @@ def read_glances(
 def read_labels(source: SpanSource, people: Sequence[str], recording: str) -> pd.DataFrame:
     """As `read_glances`, without what a model said and no coder touched."""
     table = read_glances(source, people, recording)
-    if _format(source.path) not in _TIERED or "clamped" not in table:
+    if (touched := coder_touched(table, source)) is None:
         return table
-    if not table["clamped"].any():
+    if touched.empty:
         raise InputError(
             f"{source.path} is as it was decoded, so it has no labels. Correct some spans, "
             f"or mark them in a tier `{tiering.CONFIRMED}`, and save it"
         )
-    return table[table["clamped"]]
+    return touched
+
+
+def coder_touched(glances: pd.DataFrame, source: SpanSource) -> pd.DataFrame | None:
+    """What a coder changed or confirmed in our ELAN or Praat file; None for any other file."""
+    is_ours = "clamped" in glances and _format(source.path) in _TIERED
+    return glances[glances["clamped"]] if is_ours else None
 
 
 def speech_file(speech: pd.DataFrame, recording: str) -> tuple[str, str]:

@@ -82,7 +82,7 @@ def calibrate(
 class Routine:
     """Listens to a tracker, and asks for a look at each target in turn. `looks` is the result."""
 
-    def __init__(self, targets: list[str], seconds: float, say: Callable[[str], None]) -> None:
+    def __init__(self, targets: list[str], seconds: float, say: Callable[[str], object]) -> None:
         self.finished, self._rows = False, list[tuple]()
         self._targets, self._each, self._say = targets, TURN_SECONDS + seconds, say
         self._start: float | None = None

@@ -73,7 +73,7 @@ class Watcher:
         self._errors: dict[str, NDArray] = {}  # From where a face seemed to be to its seat.
 
     def survey(
-        self, frames: Iterator[Frame], camera: Camera, say: Callable[[str], None]
+        self, frames: Iterator[Frame], camera: Camera, say: Callable[[str], object]
     ) -> tuple[Scene, list[Frame]]:
         """A scene inferred from the first seconds that show people, and those seconds' frames."""
         held, seen = [], []

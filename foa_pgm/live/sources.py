@@ -25,7 +25,21 @@ class Source(NamedTuple):
     is_recording: bool
 
 
-def standard_input(scene: Scene | None) -> Source:
+def open_source(
+    name: str,
+    scene: Scene | None,
+    detector: str | None,
+    estimator: str,
+    say: Callable[[str], object],
+) -> Source:
+    if name == "-":
+        return _standard_input(scene)
+    if Path(name).is_dir():
+        return _meeting_folder(Path(name), scene)
+    return _pictures(name, scene, detector, estimator, say)
+
+
+def _standard_input(scene: Scene | None) -> Source:
     """JSON lines. With no scene, the first line's person sits alone."""
     # Not sys.stdin, whose lock would hold up the exit while a thread waits on it.
     lines = open(0, "rb", closefd=False)  # noqa: SIM115
@@ -36,20 +50,22 @@ def standard_input(scene: Scene | None) -> Source:
     return Source(scene, feed, (), is_recording=False)
 
 
-def meeting_folder(folder: Path, scene: Scene | None) -> Source:
+def _meeting_folder(folder: Path, scene: Scene | None) -> Source:
     meeting = read_meeting(folder, scene=scene, labels=False)
     lacks = tuple(name for name in _OPTIONAL if name not in meeting)
     return Source(scene_of(meeting), feeds.replay(meeting), lacks, is_recording=True)
 
 
-def pictures(
-    name: str, scene: Scene | None, detector: str | None, estimator: str, say: Callable[[str], None]
+def _pictures(
+    name: str,
+    scene: Scene | None,
+    detector: str | None,
+    estimator: str,
+    say: Callable[[str], object],
 ) -> Source:
     """A video, a camera's number or a URL. With no scene, the first seconds give one."""
-    from foa_pgm.vision.video import (  # Slow to import, and other sources need none of it.
-        Frame,
-        Video,
-    )
+    # Slow to import, and other sources need none of it.
+    from foa_pgm.vision.video import Frame, Video
 
     from .camera import RATE, Watcher, captured
 

@@ -31,7 +31,7 @@ def write_overlay(
     names: list[str],
     focus: xr.Dataset | None,
     path: PathLike,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Callable[[float], object] = lambda share: None,
 ) -> None:
     """An MP4 with the video's own times and sound. `names` are the scene's candidates."""
     video, path = footage.tracks.video, Path(path)

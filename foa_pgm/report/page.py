@@ -33,8 +33,19 @@ _COLUMNS = {
 }
 
 
-def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) -> None:
-    """One page that works offline. `home` is its folder, if it will be moved."""
+def write_report(
+    focus: xr.Dataset,
+    path: PathLike,
+    home: Path | None = None,
+    *,
+    addressed: pd.DataFrame | None = None,
+) -> None:
+    """One page that works offline.
+
+    Args:
+        home: Its folder, if it will be moved.
+        addressed: The focus's `addressees`, if they have been worked out already.
+    """
     focus, path = as_focus(focus), Path(path)
     scene, edges, fitted = scene_of(focus), edges_of(focus), fitted_targets(focus)
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
@@ -52,7 +63,7 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
         "candidates": candidates,
         "looks": [specs.runs(codes, edges) for codes in indices_of(focus).T],
         "arrows": plan.arrows(scene).round(3).tolist(),
-        "said": _said(focus).round(2).to_numpy().tolist(),
+        "said": _said(focus, addressed).round(2).to_numpy().tolist(),
         "span": edges[[0, -1]].tolist(),
         "videoOffset": video and video.offset,
     }
@@ -76,10 +87,11 @@ def write_report(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
     write_text(path, page)
 
 
-def _said(focus: xr.Dataset) -> pd.DataFrame:
-    said = utterances(focus)
-    to = addressees(focus)["addressee"] if "speaking" in focus else ""
-    return said.assign(to=to).fillna({"to": ""})
+def _said(focus: xr.Dataset, addressed: pd.DataFrame | None) -> pd.DataFrame:
+    if addressed is None and "speaking" in focus:
+        addressed = addressees(focus)
+    to = "" if addressed is None else addressed["addressee"]
+    return utterances(focus).assign(to=to).fillna({"to": ""})
 
 
 def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, Any]:

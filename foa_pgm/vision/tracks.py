@@ -1,6 +1,5 @@
 """A whole video's sightings, kept on disk in stretches so that a run can resume."""
 
-import hashlib
 import itertools
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import staged, write_text
+from foa_pgm.io.fingerprints import fingerprint
 
 from .detectors import Detector
 from .follower import Follower, Stretch
@@ -51,12 +51,12 @@ def track_faces(
     detector: Detector,
     estimator: Estimator,
     shared_room: bool = False,
-    progress: Callable[[float], None] = lambda share: None,
+    progress: Callable[[float], object] = lambda share: None,
 ) -> Tracks:
     """Each stretch starts afresh, so a resumed run gives what an unbroken one does."""
     settings = f"{_VERSION} {rate:g} {lens.projection} {video.mirror}".encode()
     settings += detector.key + estimator.key
-    folder = cache / hashlib.sha256(settings + _sample(video.path)).hexdigest()[:16]
+    folder = cache / fingerprint(video.path, "sample", settings)[:16]
     finished = folder / "finished.txt"
 
     def saved() -> list[Path]:
@@ -110,16 +110,6 @@ def _refuse_without_room(video: Video, lens: Lens, paths: list[Path], seconds: f
             votes.append(is_gallery(_picture(stretch), boxes))
     if votes and np.mean(votes) >= 0.5:
         raise InputError(f"{video.path} looks like a video call's gallery of tiles. {_NO_ROOM}")
-
-
-def _sample(path: Path) -> bytes:
-    """Enough of a large file to tell it from another."""
-    size, pieces = path.stat().st_size, []
-    with path.open("rb") as file:
-        for place in np.linspace(0, size, 64).astype(int):
-            file.seek(max(0, place - 2**15))
-            pieces.append(file.read(2**16))
-    return b"".join([str(size).encode(), *pieces])
 
 
 def _save(finish: Callable[[], Stretch], path: Path) -> None:

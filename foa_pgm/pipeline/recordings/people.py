@@ -1,17 +1,17 @@
 """Tracking each camera's video, and finding out who sits where."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 from pydantic import ValidationError
 
 from foa_pgm.errors import InputError, warn
 from foa_pgm.scene.inferred import infer_scene
 from foa_pgm.scene.scene import Camera, Projection, Scene
-from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision.detectors import Detector, load_detector
 from foa_pgm.vision.footage import is_panorama
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.placing import Viewpoint, sitters
@@ -21,7 +21,7 @@ from foa_pgm.vision.seats import Seat, find_seats
 from foa_pgm.vision.tracks import Tracks, track_faces
 from foa_pgm.vision.video import Video
 
-Progress = Callable[[str, float], None]
+from ..progress import Progress
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Settings:
     mirrored: bool | None = None
     rate: float = 10
     shared_room: bool = False
-    detector: str | Path | None = None
+    detector: Detector | str | Path | None = None
     estimator: str | Path = "cnn"
 
     def __post_init__(self) -> None:
@@ -52,9 +52,19 @@ class Settings:
             raise InputError(f"there must be at least one person, not {self.people}")
 
     @property
-    def of_camera(self) -> dict:
+    def of_camera(self) -> dict[str, object]:
         given = {"fov": self.fov, "projection": self.projection, "mirrored": self.mirrored}
         return {key: value for key, value in given.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Tracked:
+    """What `track` found. `voices` holds the speakers that it matched to people by itself."""
+
+    scene: Scene
+    pose: pd.DataFrame
+    cameras: dict[str, Footage]
+    voices: dict[str, str]
 
 
 def without_scene(

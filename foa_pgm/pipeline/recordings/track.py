@@ -1,26 +1,27 @@
 """Recordings in, a meeting folder out."""
 
-import os
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from foa_pgm.audio.speech import speech_from_microphones
 from foa_pgm.errors import InputError, warn
-from foa_pgm.io.files import PathLike, write_text
+from foa_pgm.io.files import PathLike, Paths, as_paths, write_text
 from foa_pgm.io.formats.csv_file import table_text
 from foa_pgm.io.formats.posterior_file import write_posteriors
 from foa_pgm.io.formats.scene_file import read_scene, scene_text
 from foa_pgm.io.spans import read_speech, speech_file
 from foa_pgm.report.people import plot_people
 from foa_pgm.scene.scene import Scene
-from foa_pgm.vision.room_poses import Footage, RoomPoses
+from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision.room_poses import RoomPoses
 from foa_pgm.vision.slides import Region, slide_changes
 
-from ..workspace import Workspace
-from .people import Progress, Settings, with_scene, without_scene
+from ..progress import Progress, ignore
+from ..results_folder import ResultsFolder
+from .people import Settings, Tracked, with_scene, without_scene
 from .speech import named_speech
 
 _INFERRED = """\
@@ -30,18 +31,8 @@ _INFERRED = """\
 _SPEECH = ("speech.rttm", "speech.csv")
 
 
-@dataclass(frozen=True)
-class Tracked:
-    """What `track` found. `voices` holds the speakers that it matched to people by itself."""
-
-    scene: Scene
-    pose: pd.DataFrame
-    cameras: dict[str, Footage]
-    voices: dict[str, str]
-
-
 def track(
-    videos: PathLike | Sequence[PathLike],
+    videos: Paths,
     out: PathLike,
     settings: Settings | None = None,
     *,
@@ -51,7 +42,7 @@ def track(
     screen: PathLike | None = None,
     slide_region: Region | None = None,
     posteriors: bool = False,
-    progress: Progress = lambda note, share: None,
+    progress: Progress = ignore,
 ) -> Tracked:
     """Track one meeting, and write it to `out` as a meeting folder.
 
@@ -64,26 +55,26 @@ def track(
         slide_region: x, y, width and height of the slides, in `screen` or else in the video.
         posteriors: Also write posteriors.nc.
     """
-    paths = [Path(videos)] if isinstance(videos, str | os.PathLike) else list(map(Path, videos))
-    settings, space = settings or Settings(), Workspace(Path(out), paths)
-    own_scene = space.declared_scene()
+    paths = as_paths(videos)
+    settings, folder = settings or Settings(), ResultsFolder(Path(out), paths)
+    own_scene = folder.declared_scene()
     scene_file = Path(scene) if scene else own_scene
     declared = read_scene(scene_file) if scene_file else None
     bound = _bound_videos(declared, scene_file, paths) if declared and scene_file else {}
     if not declared and len(paths) != 1:
         raise InputError("name one video, or give a --scene whose `cameras` bind several")
-    posteriors |= (space.folder / "posteriors.nc").exists()
+    posteriors |= (folder.path / "posteriors.nc").exists()
     copies_scene = scene_file != own_scene and not (own_scene and declared == read_scene(own_scene))
-    space.protect(
-        "pose.csv",
-        "posteriors.nc",
-        *["scene.yaml"] * copies_scene,
-        *_SPEECH * bool(speech or audio),
-        *["slides.csv"] * bool(screen or slide_region),
-    )
+    folder.check_replaceable("pose.csv", "posteriors.nc")
+    if copies_scene:
+        folder.check_replaceable("scene.yaml")
+    if speech or audio:
+        folder.check_replaceable(*_SPEECH)
+    if screen or slide_region:
+        folder.check_replaceable("slides.csv")
 
     # These are quick, and a bad file should not wait for the tracking.
-    turns = _turns(speech, audio, space, declared, (paths or [space.folder])[0].stem, progress)
+    turns = _turns(speech, audio, folder, declared, (paths or [folder.path])[0].stem, progress)
     slides = None
     if screen or slide_region:
         progress("finding slide changes", 0)
@@ -91,10 +82,11 @@ def track(
         if not screen and declared:
             slides["time"] += next(iter(declared.cameras.values())).offset
 
+    settings = copy.replace(settings, detector=load_detector(settings.detector))
     if declared:
-        used, cameras = declared, with_scene(declared, bound, space.cache, settings, progress)
+        used, cameras = declared, with_scene(declared, bound, folder.tracks, settings, progress)
     else:
-        used, cameras = without_scene(paths[0], space.cache, settings, progress)
+        used, cameras = without_scene(paths[0], folder.tracks, settings, progress)
     if slides is not None and all(target.role != "screen" for target in used.targets.values()):
         warn("there are slides but no screen to look at; add one to scene.yaml, and run this again")
     poses = RoomPoses(list(cameras.values()), used, settings.rate)
@@ -102,9 +94,9 @@ def track(
     voices: dict[str, str] = {}
     outdated: list[str] = []
 
-    with space.writing(inferred=not declared) as scratch:
+    with folder.writing(scene_is_inferred=not declared) as scratch:
         if copies_scene or not declared:
-            text = _INFERRED * (not declared) + scene_text(used)
+            text = scene_text(used) if declared else _INFERRED + scene_text(used)
             (scratch / "scene.yaml").write_text(text, "utf-8")
         pose.to_csv(scratch / "pose.csv", index=False)
         plot_people(used, cameras).savefig(scratch / "people.png")
@@ -120,7 +112,7 @@ def track(
                 (scratch / name).write_text(text, "utf-8")
             outdated = [one for one in _SPEECH if not (scratch / one).exists()]
     for name in outdated:
-        (space.folder / name).unlink(missing_ok=True)
+        (folder.path / name).unlink(missing_ok=True)
     return Tracked(used, pose, cameras, voices)
 
 
@@ -140,9 +132,9 @@ def _bound_videos(scene: Scene, file: Path, videos: list[Path]) -> dict[str, Pat
         parts = Path(camera.video).parts
         given = [video for video in videos if video.absolute().parts[-len(parts) :] == parts]
         bound[name] = given[0] if given else file.parent / camera.video
-    for video in {v.resolve() for v in videos} - {v.resolve() for v in bound.values()}:
+    if unbound := sorted({v.resolve() for v in videos} - {v.resolve() for v in bound.values()}):
         raise InputError(
-            f"no camera in {file} has the video {video.name}; add one, or leave it out"
+            f"no camera in {file} has the video {unbound[0].name}; add one, or leave it out"
         )
     return bound
 
@@ -150,13 +142,13 @@ def _bound_videos(scene: Scene, file: Path, videos: list[Path]) -> dict[str, Pat
 def _turns(
     speech: PathLike | None,
     audio: Sequence[PathLike],
-    space: Workspace,
+    folder: ResultsFolder,
     scene: Scene | None,
     name: str,
     progress: Progress,
 ) -> pd.DataFrame | None:
     """Speech with its speakers' original names, which a later run may need to match again."""
-    kept = space.cache / "voices.csv"
+    kept = folder.tracks / "voices.csv"
     if speech and audio:
         raise InputError("give either --speech or --audio")
     if speech or audio:
@@ -164,4 +156,4 @@ def _turns(
         known = scene.voices if scene else None
         turns = read_speech(speech, known, name) if speech else speech_from_microphones(audio)
         write_text(kept, table_text(turns))
-    return read_speech(kept) if kept.exists() and not any(map(space.is_users, _SPEECH)) else None
+    return read_speech(kept) if kept.exists() and not any(map(folder.is_users, _SPEECH)) else None

@@ -10,8 +10,10 @@ from .skin import SkinDetector
 from .yunet import NoWeights, YuNet
 
 
-def load_detector(name: str | Path | None = None) -> Detector:
+def load_detector(name: Detector | str | Path | None = None) -> Detector:
     """`yunet`, `skin` or a skin detector's file; by default YuNet, if its weights can be had."""
+    if isinstance(name, Detector):
+        return name
     if name not in (None, "yunet"):
         return SkinDetector.load(locate(name, ["skin"], also=["yunet"]))
     try:

@@ -9,7 +9,8 @@ import platformdirs
 from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.io.files import fingerprint, staged
+from foa_pgm.io.files import staged
+from foa_pgm.io.fingerprints import fingerprint
 
 from ..lens import FACE, VIEW
 from .base import MIDDLE, Detector, Faces
@@ -44,7 +45,7 @@ class YuNet(Detector):
             ) from None
         finally:
             cv2.utils.logging.setLogLevel(level)
-        if fingerprint(path)["sha256"] == _SHA256:
+        if fingerprint(path) == _SHA256:
             self.hinter = Hinter(self.key)
         else:
             warn(f"{path} is not {_FILE}, so head pose comes from the pixels alone and is worse")
@@ -78,7 +79,7 @@ def weights() -> Path:
     path = platformdirs.user_cache_path("foa_pgm") / _FILE
     if not path.exists():
         _download(path)
-    if fingerprint(path)["sha256"] != _SHA256:
+    if fingerprint(path) != _SHA256:
         raise InputError(f"{path} has the wrong checksum; delete it, and it is downloaded again")
     return path
 
@@ -96,5 +97,5 @@ def _download(path: Path) -> None:
         ) from None
     with staged(path.parent) as scratch:
         (scratch / _FILE).write_bytes(answer.content)
-        if fingerprint(scratch / _FILE)["sha256"] != _SHA256:
+        if fingerprint(scratch / _FILE) != _SHA256:
             raise NoWeights(f"the downloaded face detector has the wrong checksum. {HOW_TO_GET}")
