@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from foa_pgm.errors import InputError
 
@@ -24,7 +25,7 @@ def check_size(path: Path, limit: int = _MAX_BYTES, text: str | None = None) -> 
 
 
 @contextmanager
-def text_lines(path: Path, limit: int) -> Iterator[Iterator[str]]:
+def text_lines(path: Path, limit: int) -> Iterator[TextIO]:
     """The lines of a file that is UTF-8, and at most `limit` bytes long."""
     try:
         check_size(path, limit)

@@ -49,6 +49,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         (CLEAN.replace("tilt", "pan"), "'pan' twice"),
         (CLEAN.replace("-1.5", "left"), "line 2: pan 'left' is not a number"),
         (CLEAN.replace("-1.5", "inf"), "line 2: pan 'inf' is not a number"),
+        ("time,person,pan\n1,A,True\n2,A,\n", "line 2: pan 'True' is not a number"),
         (CLEAN.replace(".", ","), "line 2: more cells"),
         (CLEAN.replace("61.5", '"1,234"'), "ambiguous"),
         (CLEAN + "63,NA,1", "line 4: fewer cells"),
@@ -64,6 +65,17 @@ def test_a_bad_table_is_explained(tmp_path, text, message):
 def test_other_encodings_are_refused(tmp_path, encoding):
     with pytest.raises(foa.InputError, match="save it as UTF-8"):
         read_pose(saved(tmp_path, CLEAN, encoding))
+
+
+@pytest.mark.parametrize("block", [1, 20, 2**23])
+def test_lines_are_counted_across_blocks(tmp_path, monkeypatch, block):
+    monkeypatch.setattr("foa_pgm.io.formats.csv_file._BLOCK", block)
+    text = 'Title\ntime,text,more\n1,a,\n\n,,\n2,"b,\n""c""",x\n0:03,d\n4,,,\n'
+    table = read_table(saved(tmp_path, text), ["time", "text"], others="ignore")
+    assert table["time"].to_dict() == {3: 1, 7: 2, 8: 3, 9: 4}
+    assert table["text"].fillna("none").tolist() == ["a", 'b,\n"c"', "d", "none"]
+    with pytest.raises(foa.InputError, match="line 10: time 'x'"):
+        read_table(saved(tmp_path, text + "x,e,\n"), ["time", "text"], others="ignore")
 
 
 def test_one_column_may_have_decimal_commas(tmp_path):

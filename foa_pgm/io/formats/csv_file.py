@@ -2,15 +2,17 @@
 
 import csv
 import difflib
+import io
 import itertools
 import re
+import string
 from collections.abc import Iterator, Sequence
-from operator import itemgetter
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TextIO
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from foa_pgm.data.tables import refuse, with_columns
 from foa_pgm.errors import InputError, warn
@@ -23,7 +25,8 @@ TIMES = ("time", "start", "end")
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
 _CLOCK = r"^(-?)(?:(\d+):)?(\d+):([0-5]\d(?:\.\d*)?)$"
 _OUR_UNITS = re.compile(r" ?[(\[](s|secs?|seconds|deg|degrees|°|m)[)\]]$")
-_HEADER_WITHIN, _CHUNK = 30, 50_000  # Lines.
+_HEADER_WITHIN = 30  # Lines.
+_BLOCK = 2**21  # Characters that are parsed at once.
 _MAX_BYTES = 2**34
 
 
@@ -74,7 +77,8 @@ def find_header(path: Path, wanted: Sequence[str]) -> Header:
     ]
     if not options:
         raise InputError(f"{path} is empty; fill it in, or remove it if it is optional")
-    return min(options, key=lambda header: len(header.lacks(wanted)))
+    complete = (header for header in options if not header.lacks(wanted))
+    return next(complete, None) or min(options, key=lambda header: len(header.lacks(wanted)))
 
 
 def read_table(
@@ -100,87 +104,96 @@ def read_table(
             f"the header must have {','.join(required)}"
         )
     columns = _match_columns(path, header.cells, [*required, *optional], others == "warn")
-    if (table := _read_clean(path, header, columns, text)) is not None:
-        return table
+    words = [name for name in columns if name in text]
     parts = []
-    for lines, cells in _chunks(path, header, list(columns.values())):
-        grid = np.array(cells, object).reshape(-1, len(columns))
-        part = pd.DataFrame(grid, pd.Index(lines, int, name="line"), list(columns), dtype=object)
-        part.attrs["source"] = str(path)
+    for lines, rows in _blocks(path, header, least=max(columns.values()) + 1):
+        part = _parsed(rows, header.separator, columns, words)
+        part.index, part.attrs["source"] = pd.Index(lines, int, name="line"), str(path)
         for name in columns:
-            if name in text:
-                part[name] = _names(part[name])
-            else:
+            if name not in words and not _is_plain(part[name]):
                 part[name] = _numbers(part[[name]], header.separator, clock=name in times)
         parts.append(part)
-    return pd.concat(parts)
+    table = pd.concat(parts)[list(columns)]
+    return table.assign(**{name: _names(table[name]) for name in words})
 
 
-def _read_clean(
-    path: Path, header: Header, columns: dict[str, int], text: Sequence[str]
-) -> pd.DataFrame | None:
-    """pandas is ten times as fast, but neither counts a row's cells nor names a bad one's line."""
-    mark, marks = header.separator, len(header.cells) - 1
-    with text_lines(path, _MAX_BYTES) as lines:
-        below = itertools.islice(lines, header.line, None)
-        if not all(line.count(mark) == marks and '"' not in line for line in below):
-            return None
-    try:
-        table = pd.read_csv(
-            path,
-            sep=mark,
-            header=None,
-            skiprows=header.line,
-            usecols=list(columns.values()),
-            dtype={i: object if name in text else float for name, i in columns.items()},
-            decimal="," if mark == ";" else ".",
-            quoting=csv.QUOTE_NONE,
-            keep_default_na=False,
-            na_values=[""],
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            compression=None,
-        )
-    except ValueError:
-        return None
-    if table.isna().all(axis=1).any() or np.isinf(table.select_dtypes(float).to_numpy()).any():
-        return None
-    table = table[list(columns.values())].set_axis(list(columns), axis=1)
-    table.index = pd.Index(table.index + header.line + 1, name="line")
-    table.attrs["source"] = str(path)
-    return table.assign(**{n: _names(table[n].fillna("")) for n in columns if n in text})
+def _parsed(rows: str, mark: str, columns: dict[str, int], words: list[str]) -> pd.DataFrame:
+    """A column of numbers stays text if pandas cannot read all of it."""
+    if not rows:
+        return pd.DataFrame(columns=list(columns))
+    table = pd.read_csv(
+        io.BytesIO(rows.encode()),
+        sep=mark,
+        header=None,
+        usecols=list(columns.values()),
+        dtype={columns[name]: object for name in words},
+        decimal="," if mark == ";" else ".",
+        keep_default_na=False,
+        na_values=[""],
+        skipinitialspace=True,
+        skip_blank_lines=False,
+        low_memory=False,
+    )
+    return table.set_axis(sorted(columns, key=columns.__getitem__), axis=1)
 
 
-def _chunks(path: Path, header: Header, wanted: list[int]) -> Iterator[tuple[list[int], list]]:
-    """The wanted cells of some rows at a time, and each row's line."""
-    lines: list[int] = []
-    cells, pick, least, width = [], itemgetter(*wanted), max(wanted) + 1, len(header.cells)
+def _blocks(path: Path, header: Header, least: int) -> Iterator[tuple[ArrayLike, str]]:
+    """Rows as wide as the header, some at a time, with their line numbers.
+
+    pandas neither counts a row's cells nor says which line a row was on.
+    """
     with text_lines(path, _MAX_BYTES) as file:
-        below = itertools.islice(file, header.line, None)
-        rows = csv.reader(below, delimiter=header.separator, skipinitialspace=True, strict=True)
-        line = header.line
+        for _ in range(done := header.line):
+            file.readline()
+        if not (block := file.readlines(_BLOCK)):
+            yield [], ""
+        while block:
+            rows = "".join(block)
+            if '"' not in rows and _is_even(block, header):
+                yield np.arange(len(block)) + done + 1, rows
+                done += len(block)
+            else:
+                lines, rows, done = _evened(path, header, least, block, file, done)
+                yield lines, rows
+            block = file.readlines(_BLOCK)
+
+
+def _is_even(block: list[str], header: Header) -> bool:
+    """Whether each line is one row of the right width, as in nearly every large file."""
+    counts = set(map(str.count, block, itertools.repeat(header.separator)))
+    contents = map(str.lstrip, block, itertools.repeat(string.whitespace + header.separator))
+    return counts == {len(header.cells) - 1} and all(contents)
+
+
+def _evened(
+    path: Path, header: Header, least: int, block: list[str], rest: TextIO, done: int
+) -> tuple[list[int], str, int]:
+    """The block's line numbers and rows without the blank ones, and the last line read."""
+    mark, width, lines, text = header.separator, len(header.cells), [], io.StringIO()
+    # A quoted cell may go on beyond the block.
+    rows = csv.reader(
+        itertools.chain(block, rest), delimiter=mark, skipinitialspace=True, strict=True
+    )
+    writer, line = csv.writer(text, delimiter=mark, lineterminator="\n"), done
+
+    def error(place: int, cause: object) -> InputError:
+        return InputError(f"{path}, line {place}: {cause}; check its separators and quotes")
+
+    while rows.line_num < len(block):
         try:
-            for row in rows:
-                line = header.line + rows.line_num
-                if not row or not (row[0].strip() or "".join(row).strip()):
-                    continue
-                if len(row) < least:
-                    raise csv.Error("fewer cells than the header")
-                if any(row[width:]):
-                    raise csv.Error(
-                        "more cells than the header (decimal commas need ';' between cells)"
-                    )
-                lines.append(line)
-                cells.append(pick(row))
-                if len(lines) == _CHUNK:
-                    yield lines, cells
-                    lines, cells = [], []
-        except csv.Error as error:
-            line += "cells" not in str(error)
-            raise InputError(
-                f"{path}, line {line}: {error}; check its separators and quotes"
-            ) from None
-    yield lines, cells
+            row = next(rows)
+        except csv.Error as cause:
+            raise error(line + 1, cause) from None
+        line = done + rows.line_num
+        if not any(map(str.strip, row)):
+            continue
+        if len(row) < least:
+            raise error(line, "fewer cells than the header")
+        if any(row[width:]):
+            raise error(line, "more cells than the header (decimal commas need ';' between cells)")
+        lines.append(line)
+        writer.writerow(row[:width] + [""] * (width - len(row)))
+    return lines, text.getvalue(), line
 
 
 def _match_columns(path: Path, header: list[str], known: list[str], wary: bool) -> dict[str, int]:
@@ -202,17 +215,24 @@ def _match_columns(path: Path, header: list[str], known: list[str], wary: bool) 
 
 def _names(cells: pd.Series) -> pd.Series:
     # The apostrophe is `table_text`'s.
-    clean = {cell: re.sub(r"^'(?=[=+\-@])", "", cell.strip()) or None for cell in cells.unique()}
-    return cells.map(clean)
+    given = (cell for cell in cells.unique() if isinstance(cell, str))
+    clean = {cell: re.sub(r"^'(?=[=+\-@])", "", cell.strip()) or None for cell in given}
+    return cells.map(clean | {np.nan: None})
+
+
+def _is_plain(numbers: pd.Series) -> bool:
+    return numbers.dtype == float and not np.isinf(numbers.to_numpy()).any()
 
 
 def _numbers(column: pd.DataFrame, separator: str, clock: bool) -> pd.Series:
     (name,) = column.columns
+    if column[name].dtype.kind not in "if":  # Text, or what pandas took for True and False.
+        column = column.astype(str)
     numbers = pd.to_numeric(column[name], errors="coerce").astype(float)
-    odd = column[~np.isfinite(numbers) & (column[name] != "")]
+    odd = column[~np.isfinite(numbers) & column[name].notna()].astype(str)
     if odd.empty:
         return numbers
-    text = odd[name].astype(str).str.strip().str.replace("−", "-")
+    text = odd[name].str.strip().str.replace("−", "-")
     if separator == ",":
         ambiguous = text.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}")
         refuse(
