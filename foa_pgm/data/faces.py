@@ -14,6 +14,7 @@ from foa_pgm.scene.cameras import Mount
 from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.scene.inferred import Sitter, infer_scene
 from foa_pgm.scene.scene import Camera, Scene
+from foa_pgm.scene.seating import seats_of_spots
 
 from .tables import source
 
@@ -146,20 +147,13 @@ def _seats(seen: pd.DataFrame) -> tuple[NDArray, NDArray]:
     places, frame = seen[PLACE].to_numpy(), pd.factorize(seen["time"])[0]
     distance = np.linalg.norm(places, axis=1, keepdims=True)
     points = np.median(distance) * np.hstack([places / distance, _DEPTH_WORTH * np.log(distance)])
-    centres = _peaks(points)
+    centres = _spots(points)
     gaps = np.stack([np.linalg.norm(points - centre, axis=1) for centre in centres], axis=1)
 
-    # Two near spots that are never taken at once are one person, who leans.
-    taken = np.zeros((frame.max() + 1, len(centres)), bool)
-    np.logical_or.at(taken, frame, gaps <= np.minimum(_SEAT_RADIUS, gaps.min(1, keepdims=True)))
-    owner = np.arange(len(centres))
-    for spot in range(1, len(centres)):
-        apart = np.linalg.norm(centres[:spot] - centres[spot], axis=1)
-        for other in np.argsort(apart)[: (apart < _REACH).sum()]:
-            theirs = taken[taken[:, spot], :spot][:, owner[:spot] == owner[other]]
-            if np.mean(theirs.any(1)) < 0.1:
-                owner[spot] = owner[other]
-                break
+    on_spot = gaps <= np.minimum(_SEAT_RADIUS, gaps.min(1, keepdims=True))
+    times = [np.unique(frame[rows]) for rows in on_spot.T]
+    apart = np.linalg.norm(centres[:, None] - centres, axis=-1)
+    owner = seats_of_spots(times, apart, _REACH, overlap=0.1, chain=True)
 
     seat, gap = owner[gaps.argmin(1)], gaps.min(1)
     nearest_first = pd.DataFrame({"frame": frame, "seat": seat}).iloc[np.argsort(gap)]
@@ -169,7 +163,7 @@ def _seats(seen: pd.DataFrame) -> tuple[NDArray, NDArray]:
     return np.where(kept, middles.index.get_indexer(seat), -1), middles.to_numpy(copy=True)
 
 
-def _peaks(points: NDArray) -> NDArray:
+def _spots(points: NDArray) -> NDArray:
     """The spots where points gather, the most crowded first."""
     points = points[np.random.default_rng(0).permutation(len(points))[:_SAMPLED]]
     gaps = np.linalg.norm(points[:, None] - points, axis=-1)

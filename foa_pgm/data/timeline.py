@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from foa_pgm.errors import InputError
 
 MAX_HOURS = 48
-ALWAYS_BRIDGED = 0.25  # Seconds.
+_ALWAYS_BRIDGED = 0.25  # Seconds.
 SLIVER = 1e-5  # Seconds of overlap that are only rounding.
 
 
@@ -32,6 +32,11 @@ def frame_of(times: NDArray, edges: NDArray) -> NDArray:
     return np.clip(np.searchsorted(edges, times, side="right") - 1, 0, len(edges) - 2)
 
 
+def longest_hold(usual: float) -> float:
+    """Samples that are usually this far apart have a gap between them if they are any further."""
+    return max(1.5 * usual, _ALWAYS_BRIDGED)
+
+
 def sample_ends(times: NDArray, alone: float) -> NDArray:
     """When each sorted sample stops holding: at the next one, unless a gap lies between.
 
@@ -41,7 +46,7 @@ def sample_ends(times: NDArray, alone: float) -> NDArray:
     intervals = np.diff(times)
     usual = np.median(intervals) if len(intervals) else alone
     intervals = np.append(intervals, np.inf)
-    return times + np.where(intervals <= max(1.5 * usual, ALWAYS_BRIDGED), intervals, usual)
+    return times + np.where(intervals <= longest_hold(usual), intervals, usual)
 
 
 def average(starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray) -> NDArray:

@@ -1,11 +1,14 @@
-"""Samples as they arrive, averaged over each frame as `timeline` does for a whole meeting."""
+"""Samples as they arrive, averaged over each frame as `timeline` does for a whole meeting.
+
+The sums are kept in plain Python: for a frame's few samples, NumPy is many times slower.
+"""
 
 import cmath
 import math
 from collections.abc import Sequence
 
 from foa_pgm.data.alignment import STEP
-from foa_pgm.data.timeline import ALWAYS_BRIDGED, SLIVER
+from foa_pgm.data.timeline import SLIVER, longest_hold
 
 
 class Pose:
@@ -24,7 +27,7 @@ class Pose:
         if time > self._time:
             self._intervals = self._intervals[1], time - self._time
         usual = min(self._intervals)
-        self._time, self._until = time, time + max(ALWAYS_BRIDGED, 1.5 * usual if usual < 1 else 0)
+        self._time, self._until = time, time + longest_hold(usual if usual < 1 else 0)
         self._values = [None if a is None else cmath.rect(1, math.radians(a)) for a in angles]
         self._values.append(confidence)
 

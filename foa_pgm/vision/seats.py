@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from foa_pgm.scene.seating import seats_of_spots
+
 from .lens import Lens
 
 # Distances are in face heights, of about 20 cm.
@@ -89,20 +91,15 @@ def _liveliness(sightings: NDArray) -> float:
 
 
 def _merged(spots: list[Seat], sightings: NDArray, lens: Lens) -> list[Seat]:
-    """A spot joins the nearest better-used one that is empty meanwhile: someone has leant over."""
-    places: list[Seat] = []
-    for spot in sorted(spots, key=lambda spot: -len(spot.rows)):
-        boxes = np.reshape([place.box for place in places], (-1, 3))
-        distance = _distances(spot.box[None], boxes, lens)[0]
-        times = sightings["time"][spot.rows]
-        for index in np.argsort(distance)[: (distance < _SEAT).sum()]:
-            taken = np.isin(times, sightings["time"][places[index].rows])
-            if taken.mean() < 0.2:
-                rows = np.sort(np.concatenate([places[index].rows, spot.rows[~taken]]))
-                places[index] = places[index]._replace(rows=rows)
-                break
-        else:
-            places.append(spot)
+    """Spots that are one person, who has leant over. The most used one gives the box."""
+    spots = sorted(spots, key=lambda spot: -len(spot.rows))
+    boxes = np.reshape([spot.box for spot in spots], (-1, 3))
+    times = [sightings["time"][spot.rows] for spot in spots]
+    seats = seats_of_spots(times, _distances(boxes, boxes, lens), _SEAT, overlap=0.2)
+    places = []
+    for first in np.unique(seats):
+        parts = [spot.rows for spot, seat in zip(spots, seats) if seat == first]
+        places.append(Seat(_seat(parts, sightings, lens).rows, spots[first].box))
     return places
 
 
