@@ -6,7 +6,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -205,8 +205,10 @@ def _folds(
     owners: dict[str, str] = {}
     for group, meeting in zip(groups, meetings):
         folds.setdefault(group, []).append(meeting)
-        for other in {owners.setdefault(h, group) for h in _hashes(meeting)} - {group}:
-            raise InputError(f"{group} and {other} hold the same recording; put them in one group")
+        if others := {owners.setdefault(one, group) for one in _hashes(meeting)} - {group}:
+            raise InputError(
+                f"{group} and {min(others)} hold the same recording; put them in one group"
+            )
     if refit and len(folds) < 2:
         raise InputError(
             "cross-validation needs two groups or more; "
@@ -221,7 +223,7 @@ def _comparable_likelihoods(
     models: Mapping[str, Model], meetings: Sequence[xr.Dataset], notes: list[str]
 ) -> list[str]:
     """The models whose likelihoods are densities of the same data as the first that has one."""
-    kinds: dict[str, Any] = {}
+    kinds: dict[str, tuple[list[str], float]] = {}
     for name, model in models.items():
         seen = [f for f in model.factors if any(map(f.applies_to, meetings))]
         observations = [f for f in seen if isinstance(f, Observation)]

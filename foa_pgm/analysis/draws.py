@@ -33,7 +33,7 @@ def draws(focus: xr.Dataset, count: int, seed: int, errors: Persistence) -> Iter
         drawn = np.empty_like(path)
         for person, weights in enumerate(probability):
             spell = np.cumsum(random.random(len(fresh)) < fresh)
-            # Of exponential clocks at these rates, the first to ring is a draw.
+            # The least of exponential variates with these rates is a categorical draw.
             luck = 1 / random.standard_exponential((spell[-1] + 1, weights.shape[1]))
             luck *= random.lognormal(0, errors.bias, weights.shape[1])
             drawn[:, person] = (weights * luck.astype(np.float32)[spell]).argmax(1)

@@ -28,7 +28,7 @@ class _Measure(NamedTuple):
 
     name: str
     values: NDArray
-    seconds: NDArray  # The time that it rests on.
+    seconds: NDArray  # The time that the value is measured over.
     people: bool = True
     targets: bool = False
 

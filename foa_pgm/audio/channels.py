@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import av
 import numpy as np
@@ -29,7 +28,7 @@ def listen(path: Path, mixed_down: bool) -> tuple[NDArray, NDArray]:
     columns = []
     for track in range(tracks):
         rows: list[NDArray] = []
-        detectors: list[Any] = []
+        detectors: list[SileroVAD] = []
         for block in _blocks(path, track, mixed_down):
             detectors = detectors or [SileroVAD(_RATE) for _ in block]
             speech = [vad.process(memoryview(one.data)) for vad, one in zip(detectors, block)]
@@ -54,7 +53,7 @@ def _blocks(path: Path, track: int, mixed_down: bool) -> Iterator[NDArray]:
         stream = container.streams.audio[track]
         # Interleaved, because FFmpeg keeps only eight planes in a frame's own list.
         resampler = av.AudioResampler("flt", "mono" if mixed_down else None, _RATE)
-        waiting: Any = None
+        waiting: NDArray | None = None
         position = 0
         try:
             for frame in container.decode(stream):

@@ -60,7 +60,7 @@ def speech_from_microphones(files: Sequence[PathLike]) -> pd.DataFrame:
 def _with_a_speaker(level: NDArray, loud: NDArray) -> NDArray:
     """A silent person's channel never stands out from the rest, however high its gain."""
     used = np.ones(len(loud), bool)
-    # Those that hear everyone alike are tried first; of two that hear the same, the fainter.
+    # Try first the channels that hear everyone alike; of two that hear the same, the fainter.
     for channel in np.argsort(0.03 * np.log(loud) - np.log(level.mean(0))):
         used[channel] = False
         others = level[:, used].max(1, initial=0)
@@ -77,7 +77,7 @@ def _speaking(level: NDArray, voiced: NDArray) -> NDArray:
         if turns.any():
             leak[channel] = np.median(level[turns] / level[turns, channel, None], axis=0)
     np.fill_diagonal(leak, 0)
-    # What leaks has echoes, so it outlasts its source.
+    # Leaked sound echoes, so it outlasts its source.
     leaked = ndimage.maximum_filter1d(level, _SMOOTHED, axis=0) @ leak
     return voiced[:, None] & (loudest | (level > np.maximum(_ABOVE_LEAK * leaked, _QUIETEST)))
 

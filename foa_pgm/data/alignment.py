@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,9 @@ _ENOUGH_OVERLAP = 0.5  # Of the shorter of two streams.
 _STRAY_SECONDS = 3600
 _MAX_SIZE = 5000
 _MAX_WANDER = 20  # Metres from a seat.
+
+# By name: the dimensions and the values.
+type Variables = dict[str, tuple[str | tuple[str, ...], NDArray]]
 
 
 def make_meeting(
@@ -172,7 +174,7 @@ def _check_overlap(scene: Scene, tracks: list[tuple], sources: str) -> None:
             )
 
 
-def _speech_variables(speech: pd.DataFrame, scene: Scene, edges: NDArray) -> dict[str, Any]:
+def _speech_variables(speech: pd.DataFrame, scene: Scene, edges: NDArray) -> Variables:
     if (speech["speaker"] == "").mean() > 0.5:
         warn(f"{tables.source(speech)} mostly names no speaker, so only its words are used")
         return {}
@@ -181,7 +183,7 @@ def _speech_variables(speech: pd.DataFrame, scene: Scene, edges: NDArray) -> dic
     return {"speaking": (("time", "candidate"), np.stack(speaking, 1).astype(np.float32))}
 
 
-def scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:
+def scene_variables(scene: Scene, edges: NDArray) -> Variables:
     direction, extent = sight_lines(scene, seats_of(scene))
     roles = ["person"] * len(scene.people) + [t.role for t in scene.targets.values()] + [UNFOCUSED]
     allowed = [np.isin(scene.candidates, scene.targets_of(person)) for person in scene.people]
@@ -192,16 +194,16 @@ def scene_variables(scene: Scene, edges: NDArray) -> dict[str, Any]:
             starts, ends = np.reshape(spans, (-1, 2)).T
             present[:, index] = timeline.covered(starts, ends, edges)
     return {
-        "role": ("candidate", roles),
-        "allowed": (("person", "candidate"), allowed),
+        "role": ("candidate", np.array(roles)),
+        "allowed": (("person", "candidate"), np.array(allowed)),
         "present": (("time", "candidate"), present),
         "direction": (("person", "candidate", "angle"), direction),
         "extent": (("person", "candidate", "angle"), extent),
     }
 
 
-def _pose_variables(pose: pd.DataFrame, scene: Scene, edges: NDArray) -> dict[str, Any]:
-    variables: dict[str, Any] = {
+def _pose_variables(pose: pd.DataFrame, scene: Scene, edges: NDArray) -> Variables:
+    variables: Variables = {
         name: (("time", "person"), _by_person(pose, name, scene, edges))
         for name in (*tables.ANGLES, "confidence")
         if name in pose
@@ -223,7 +225,9 @@ def _pose_variables(pose: pd.DataFrame, scene: Scene, edges: NDArray) -> dict[st
     return variables
 
 
-def _by_person(table: pd.DataFrame, columns: Any, scene: Scene, edges: NDArray) -> NDArray:
+def _by_person(
+    table: pd.DataFrame, columns: str | list[str], scene: Scene, edges: NDArray
+) -> NDArray:
     frames = np.full((len(edges) - 1, len(scene.people), *np.shape(columns)), np.nan)
     for person, rows, starts, ends in _tracks(table):
         values = rows[columns].to_numpy(float)

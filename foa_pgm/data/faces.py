@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.scene.cameras import Mount
+from foa_pgm.scene.cameras import CameraPose
 from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.scene.inferred import Sitter, infer_scene
 from foa_pgm.scene.scene import Camera, Scene
@@ -57,21 +57,23 @@ def pose_from_faces(
         camera: The scene's camera that saw the faces, where it has several.
     """
     lens = camera_of(faces, scene, person, camera)
-    mount, faces = Mount.of(lens, scene), faces.copy()
+    camera_pose, faces = CameraPose.of(lens, scene), faces.copy()
     if lens.mirrored:
         faces[faces.columns.intersection([PLACE[1], HEAD[1], GAZE[1]])] *= -1
     seen, people = _seen(faces), [person] if person else list(lens.sees or scene.people)
     if len(people) == 1 and seen["time"].is_unique:
         own = {people[0]: seen}
     else:
-        own = _by_seat(seen, mount, scene, people, placed=lens.position is not None)
+        own = _by_seat(seen, camera_pose, scene, people, placed=lens.position is not None)
 
     times, parts = np.unique(faces["time"]), []
     for name, rows in own.items():
         pose = pd.DataFrame(index=rows["time"])
         for prefix, columns in ("", HEAD), ("gaze_", GAZE):
             if columns[0] in rows:
-                pan, tilt = angles_of(mount.rotation.apply(rows[columns].to_numpy(copy=True))).T
+                pan, tilt = angles_of(
+                    camera_pose.rotation.apply(rows[columns].to_numpy(copy=True))
+                ).T
                 pose[f"{prefix}pan"] = wrap(pan - scene.participants[name].facing)
                 pose[f"{prefix}tilt"] = tilt
         parts.append(pose.reindex(times).rename_axis("time").reset_index().assign(person=name))
@@ -116,7 +118,7 @@ def _seen(faces: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_seat(
-    seen: pd.DataFrame, mount: Mount, scene: Scene, people: list[str], placed: bool
+    seen: pd.DataFrame, camera_pose: CameraPose, scene: Scene, people: list[str], placed: bool
 ) -> dict[str, pd.DataFrame]:
     if PLACE[0] not in seen:
         raise InputError(
@@ -125,7 +127,7 @@ def _by_seat(
         )
     seat, places = _seats(seen)
     if placed:
-        named = mount.name_seats(mount.in_room(places), scene, people)
+        named = camera_pose.name_seats(camera_pose.in_room(places), scene, people)
     else:
         named = {people[0]: int(np.argmax(np.bincount(seat[seat >= 0]) / places[:, 0] ** 2))}
     if not named:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -121,7 +120,7 @@ def possible_targets(meeting: xr.Dataset) -> NDArray:
 
 def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
     """Each candidate's direction and extent, as (time, person, candidate, pan and tilt)."""
-    if "sight" in meeting.variables:  # A live tracker's, in which targets may move too.
+    if "sight" in meeting.variables:  # From a live tracker, whose targets may move too.
         return meeting.variables["sight"].values, meeting.variables["sight_extent"].values
     if "position" not in meeting:
         shape = (meeting.sizes["time"], *meeting["direction"].shape)
@@ -136,7 +135,7 @@ def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
     return direction, extent
 
 
-def time_coords(edges: NDArray) -> dict[str, Any]:
+def time_coords(edges: NDArray) -> dict[str, object]:
     return {"time": edges[:-1], "end": ("time", edges[1:])}
 
 
@@ -145,7 +144,7 @@ def seats_of(scene: Scene) -> NDArray:
 
 
 def average_of(
-    name: Any, starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray
+    name: object, starts: NDArray, ends: NDArray, values: NDArray, edges: NDArray
 ) -> NDArray:
     mean = timeline.average_angles if name in tables.ANGLES else timeline.average
     return mean(starts, ends, values, edges)

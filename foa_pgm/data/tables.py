@@ -5,10 +5,10 @@ message can point to the line. Tables built in Python are reported by row.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from foa_pgm.errors import InputError, suggest
 from foa_pgm.scene.scene import Scene, name_key
@@ -24,7 +24,7 @@ def source(table: pd.DataFrame) -> str:
     return table.attrs.get("source", "table")
 
 
-def refuse(table: pd.DataFrame, bad: Any, why: str | Callable[[pd.Series], str]) -> None:
+def refuse(table: pd.DataFrame, bad: ArrayLike, why: str | Callable[[pd.Series], str]) -> None:
     """Raise an error for the first row that `bad` marks."""
     if np.any(bad):
         row = table.iloc[int(np.argmax(bad))]
@@ -79,9 +79,9 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     return pose
 
 
-def looks_like_radians(angles: Any) -> bool:
-    angles = pd.Series(angles)
-    return angles.abs().max() <= np.pi + 0.01 and angles.nunique() > 20
+def looks_like_radians(angles: ArrayLike) -> bool:
+    series = pd.Series(angles)
+    return series.abs().max() <= np.pi + 0.01 and series.nunique() > 20
 
 
 def refuse_radians(pose: pd.DataFrame) -> None:
@@ -96,10 +96,10 @@ def refuse_radians(pose: pd.DataFrame) -> None:
 def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     """One column for each candidate; a row gives all of its person's targets, or none."""
     table = check_samples(table, "likelihoods", scene)
-    for column in set(table) - {"time", "person", *scene.candidates}:
+    if unknown := sorted(set(table) - {"time", "person", *scene.candidates}):
         raise InputError(
-            f"{source(table)}: column {column!r} is not in the scene; "
-            + suggest(column, scene.candidates)
+            f"{source(table)}: column {unknown[0]!r} is not in the scene; "
+            + suggest(unknown[0], scene.candidates)
         )
     table = table.reindex(columns=["time", "person", *scene.candidates])
     for person, rows in table.groupby("person"):

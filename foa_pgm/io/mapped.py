@@ -16,7 +16,8 @@ def read_mapped(
 ) -> pd.DataFrame:
     """The table with our columns' names, and times in seconds."""
     known = [*required, *optional]
-    for name in set(source.columns) - set(known):
+    if unknown := [name for name in source.columns if name not in known]:
+        name = unknown[0]
         raise InputError(f"{source.path}: no column of ours is {name!r}; {suggest(name, known)}")
     theirs = {name: column.removeprefix("-") for name, column in source.columns.items()}
     theirs |= {

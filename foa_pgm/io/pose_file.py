@@ -22,7 +22,8 @@ def read_poses(sources: Sequence[PoseSource], scene: Scene) -> pd.DataFrame:
     parts = [_read_pose(source, scene) for source in sources]
     if len(parts) == 1:
         return parts[0]
-    parts = [tables.check_pose(part, scene) for part in parts]  # While each knows its file.
+    # Checked before they are joined, so that an error can name the file.
+    parts = [tables.check_pose(part, scene) for part in parts]
     owners: dict[str, pd.DataFrame] = {}
     for part in parts:
         for person in part["person"].unique():

@@ -78,11 +78,11 @@ class SpanSource(Source):
     recording: str | None = None
 
 
-def _entry(given: Any) -> Any:
+def _entry(given: object) -> object:
     return {"file": given} if isinstance(given, str | Path) else given
 
 
-def _entries(given: Any) -> Any:
+def _entries(given: object) -> object:
     return list(map(_entry, given)) if isinstance(given, list | tuple) else [_entry(given)]
 
 
@@ -100,7 +100,7 @@ class Sources(BaseModel):
     def of(self, kind: str) -> list[Any]:
         return list(self.pose) if kind == "pose" else [getattr(self, kind)]
 
-    def with_settings(self, settings: Mapping[str, Any]) -> Sources:
+    def with_settings(self, settings: Mapping[str, object]) -> Sources:
         """Settings are such as `speech.offset` and `labels.names.scr`, and win over the file's."""
         data = {kind: [one.model_dump() for one in self.of(kind)] for kind in KINDS}
         for setting, value in settings.items():

@@ -26,7 +26,8 @@ from .tracker import Tracker
 RATE = 10  # Frames a second.
 _TIMEOUT_MS, _RETRY_SECONDS = 5000, 1
 _SURVEY_SECONDS = 3
-_STEADYING, _WALKED = 0.2, 0.4  # A new sighting's share of a head's place; metres.
+_STEADYING = 0.2  # A new sighting's weight in the running mean of a head's place.
+_WALKED = 0.4  # Metres from the seat.
 
 
 def captured(source: int | str) -> Iterator[Frame]:
@@ -70,7 +71,7 @@ class Watcher:
         self._alive: set[int] = set()
         self._names: dict[int, str] = {}
         self._places: dict[str, NDArray] = {}
-        self._errors: dict[str, NDArray] = {}  # From where a face seemed to be to its seat.
+        self._corrections: dict[str, NDArray] = {}  # From a face's first place to its seat.
 
     def survey(
         self, frames: Iterator[Frame], camera: Camera, say: Callable[[str], object]
@@ -85,16 +86,15 @@ class Watcher:
                 seats = find_seats(sightings, self._lens, RATE, self._detector.finds_hands).seats
                 if seats:
                     self._follower = None
-                    return infer_scene(
-                        sitters(seats, sightings, self._lens, camera.mirrored), camera
-                    ), held
+                    people = sitters(seats, sightings, self._lens, camera.mirrored)
+                    return infer_scene(people, camera), held
                 say("Waiting for someone to come into view")
                 held, seen = [], []
         raise InputError(f"nobody stayed in view for {_SURVEY_SECONDS} seconds; give a --scene")
 
     def see(self, tracker: Tracker, time: float, image: NDArray) -> None:
         """Push the pose of everyone in a picture, which is blue, green and red."""
-        mount, (camera,) = tracker.mount, tracker.scene.cameras.values()
+        camera_pose, (camera,) = tracker.camera_pose, tracker.scene.cameras.values()
         seen = self._look(Frame(time, image), camera)
         tracker.advance(time)
         # A printed face never changes.
@@ -104,14 +104,14 @@ class Watcher:
         self._names = {track: name for track, name in self._names.items() if track in self._alive}
         if not len(seen := seen[np.isin(seen["track"], list(self._alive))]):
             return
-        view = Viewpoint(self._lens, mount, camera.mirrored)
+        view = Viewpoint(self._lens, camera_pose, camera.mirrored)
         places, tracks = view.places(seen["box"].astype(float)), seen["track"].tolist()
         self._recognise(tracker, tracks, places, list(camera.sees or tracker.scene.people))
         for track, place, (pan, tilt) in zip(tracks, places, angles_of(view.heads(seen))):
             if name := self._names.get(track):
                 person = tracker.scene.participants[name]
                 self._places[name] += _STEADYING * (place - self._places[name])
-                position = self._places[name] + self._errors[name]
+                position = self._places[name] + self._corrections[name]
                 # A face's size is too rough a guide to distance for small moves to be believed.
                 walked = math.dist(position, person.position) > _WALKED and camera.position
                 tracker.push_pose(
@@ -129,9 +129,9 @@ class Watcher:
         new = [index for index, track in enumerate(tracks) if track not in self._names]
         if not free or not new:
             return
-        matched = tracker.mount.name_seats(places[new], tracker.scene, free)
+        matched = tracker.camera_pose.name_seats(places[new], tracker.scene, free)
         for name, index in matched.items():
-            self._errors.setdefault(
+            self._corrections.setdefault(
                 name, tracker.scene.participants[name].position - places[new[index]]
             )
         if len(people) == len(tracks) == 1:
@@ -139,7 +139,7 @@ class Watcher:
         for name, index in matched.items():
             self._names = {track: other for track, other in self._names.items() if other != name}
             self._names[tracks[new[index]]], self._places[name] = name, places[new[index]].copy()
-            self._errors.setdefault(name, np.zeros(3))
+            self._corrections.setdefault(name, np.zeros(3))
 
     def _look(self, frame: Frame, camera: Camera) -> NDArray:
         if camera.projection == "parabolic":

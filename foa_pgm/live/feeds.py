@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -27,7 +27,7 @@ class Input(NamedTuple):
     """`frame` marks a sample, which the next makes up for, and which may therefore be dropped."""
 
     time: float
-    apply: Callable[[Tracker], Any]
+    apply: Callable[[Tracker], object]
     frame: bool = False
     place: str = ""
 
@@ -97,9 +97,9 @@ def follow(
     *,
     speed: float = 1,
     paced: bool = False,
-    stalled: Callable[[], Any] = lambda: None,
-    complain: Callable[[str], Any] = lambda message: None,
-    between: Callable[[], Any] = lambda: None,
+    stalled: Callable[[], object] = lambda: None,
+    complain: Callable[[str], object] = lambda message: None,
+    between: Callable[[], object] = lambda: None,
 ) -> int:
     """Give the tracker a feed until it ends. Returns how many frames were dropped to keep up.
 
@@ -154,7 +154,7 @@ def follow(
 
 
 def _read(feed: Iterable[Input], waiting: queue.Queue, stop: threading.Event, speed: float) -> None:
-    def put(item: Any) -> None:
+    def put(item: Input | Exception | None) -> None:
         while not stop.is_set():
             try:
                 return waiting.put(item, timeout=0.1)

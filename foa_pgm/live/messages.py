@@ -1,6 +1,6 @@
 """The JSON lines that `foa live -` reads. docs/live.md lists them."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -106,5 +106,5 @@ def parse_message(line: bytes | str) -> Message:
     try:
         return _KINDS[_Typed.model_validate_json(line).type][0].model_validate_json(line)
     except ValidationError as failure:
-        error: Any = failure.errors()[0]
+        error = failure.errors()[0]
         raise InputError(": ".join([*map(str, error["loc"][:1]), error["msg"]])) from None

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -46,13 +46,14 @@ class Router:
     def __init__(
         self,
         tracker: Tracker,
-        handlers: Mapping[str, Callable[[Routed], Any]],
+        handlers: Mapping[str, Callable[[Routed], object]],
         *,
         sureness: float = 0.7,
-        otherwise: Callable[[Routed], Any] = lambda routed: None,
+        otherwise: Callable[[Routed], object] = lambda routed: None,
     ) -> None:
         devices = [name for name, one in tracker.scene.targets.items() if one.role != "person"]
-        for name in set(handlers) - set(devices):
+        if unknown := [name for name in handlers if name not in devices]:
+            name = unknown[0]
             raise InputError(f"{name!r} is no device of the scene; {suggest(name, devices)}")
         if not 0.5 <= sureness <= 1:
             raise InputError(f"sureness must be from 0.5 to 1, not {sureness:g}")

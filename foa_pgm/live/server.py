@@ -9,7 +9,7 @@ import threading
 from collections import deque
 from contextlib import suppress
 from http import HTTPStatus
-from typing import Any, Self
+from typing import Self
 from urllib.parse import urlsplit
 
 from websockets.exceptions import ConnectionClosed
@@ -150,12 +150,17 @@ class Server:
                     list(self._notes),
                 )
             if state != shown:
-                connection.send(json.dumps(_view(*(shown := state))))
+                connection.send(json.dumps(_view(*state)))
+                shown = state
 
 
 def _view(
-    scene: Scene, present: list[bool], latest: dict[str, Event], status: dict, notes: list
-) -> Any:
+    scene: Scene,
+    present: list[bool],
+    latest: dict[str, Event],
+    status: dict[str, str],
+    notes: list[str],
+) -> dict[str, object]:
     absent = {name for name, there in zip(scene.candidates, present) if not there}
     looks = {
         name: event.target for name, event in latest.items() if event.target in scene.candidates

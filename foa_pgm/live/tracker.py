@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from foa_pgm.data.timeline import SLIVER
 from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike
 from foa_pgm.models import Model
-from foa_pgm.scene.cameras import Mount, aimed
+from foa_pgm.scene.cameras import CameraPose, aimed
 from foa_pgm.scene.geometry import angles_of, sight_lines, unit_vectors
 from foa_pgm.scene.scene import Camera, Participant, Scene, Target, name_key, spelled
 
@@ -81,7 +81,7 @@ class Tracker:
     ) -> None:
         if not 0 <= lag <= _MAX_LAG:
             raise InputError(f"the lag must be from 0 to {_MAX_LAG} seconds, not {lag:g}")
-        self.listeners: list[Callable[[Estimate], Any]] = []
+        self.listeners: list[Callable[[Estimate], object]] = []
         self._settings = lag, adapt, without
         self._stays: dict[str, bool] = {}
         self._poses: dict[str, Pose] = {}
@@ -140,11 +140,17 @@ class Tracker:
         Args:
             place: The head in metres forward, left and up from the camera; by default, unmoved.
         """
-        person, mount = spelled(person, self.scene.participants), self.mount
+        person, camera_pose = spelled(person, self.scene.participants), self.camera_pose
         seated = self.scene.participants[person]
-        position = np.array(seated.position) if place is None else mount.in_room(_point(place))
-        to_lens = aimed(angles_of(mount.rotation.inv().apply(mount.position - position)))
-        pan, tilt = angles_of((mount.rotation * to_lens).apply(unit_vectors(np.array([pan, tilt]))))
+        position = (
+            np.array(seated.position) if place is None else camera_pose.in_room(_point(place))
+        )
+        to_lens = aimed(
+            angles_of(camera_pose.rotation.inv().apply(camera_pose.position - position))
+        )
+        pan, tilt = angles_of(
+            (camera_pose.rotation * to_lens).apply(unit_vectors(np.array([pan, tilt])))
+        )
         moved = None if place is None else position.tolist()
         return self.push_pose(time, person, pan - seated.facing, tilt, position=moved)
 
@@ -169,7 +175,7 @@ class Tracker:
         entries = getattr(self.scene, kind)
         if kind == "targets" and (facing is not None or entries[name].angles):
             raise InputError(f"{name} can be moved only if it has a `position`, and has no facing")
-        changes: dict[str, Any] = (
+        changes: dict[str, object] = (
             {} if position is None else {"position": tuple(_point(position).tolist())}
         )
         changes |= {} if facing is None else {"facing": float(_point([facing] * 3)[0])}
@@ -215,7 +221,7 @@ class Tracker:
             raise InputError(f"the time must be a number of seconds, not {time:g}")
         done: list[Estimate] = []
         if self._origin is not None and abs(time - self._start) > _JUMP + self.model.step:
-            # One stray timestamp is refused. A second near it means that the clock has been set.
+            # One stray timestamp is refused. Another near it means that the clock was reset.
             before, self._doubted = self._doubted, time
             if abs(time - before) > _JUMP:
                 raise InputError(f"the time jumps from {self._start:.2f} to {time:g} s")
@@ -240,10 +246,10 @@ class Tracker:
         return done
 
     @property
-    def mount(self) -> Mount:
+    def camera_pose(self) -> CameraPose:
         if len(self.scene.cameras) != 1:
             raise InputError("faces need one camera; give the scene `cameras`, or move the camera")
-        return Mount.of(next(iter(self.scene.cameras.values())), self.scene)
+        return CameraPose.of(next(iter(self.scene.cameras.values())), self.scene)
 
     @property
     def _start(self) -> float:

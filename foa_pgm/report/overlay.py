@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 import cv2
@@ -40,7 +39,7 @@ def write_overlay(
     size = 2 * round(scale * video.width / 2), 2 * round(scale * video.height / 2)
     draw = _painter(footage, names, focus, scale)
     with staged(path.parent) as scratch, av.open(str(scratch / path.name), "w") as output:
-        stream: Any = output.add_stream("h264", _RATE, {"preset": "superfast", "crf": "25"})
+        stream = output.add_stream("h264", _RATE, {"preset": "superfast", "crf": "25"})
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = *size, "yuv420p", _CLOCK
         _copy_sound(video.path, output)
@@ -54,7 +53,7 @@ def write_overlay(
         output.mux(stream.encode())
 
 
-def _copy_sound(source: Path, output: Any) -> None:
+def _copy_sound(source: Path, output: av.container.OutputContainer) -> None:
     with open_media(source, "video") as container:
         if not container.streams.audio:
             return
@@ -96,8 +95,11 @@ def _painter(
                 for colour, width in ((0, 0, 0), 5), ((255, 255, 255), 2):
                     tip = _point(x + left, y - up)
                     cv2.arrowedLine(image, _point(x, y), tip, colour, width, cv2.LINE_AA)
-            target = targets[name][moment] if targets else ""
-            text = name + f" > {target}" * bool(target) + " (unseen)" * (not visible)
+            text = name
+            if targets and (target := targets[name][moment]):
+                text += f" > {target}"
+            if not visible:
+                text += " (unseen)"
             size = int(np.clip(height / 4, 15, 30))
             width = cv2.getTextSize(image.shape[1::-1], text, (0, 0), font, size)[2]
             left, top = np.clip(x - width / 2, 4, image.shape[1] - width - 4), y + 0.6 * height

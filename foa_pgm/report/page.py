@@ -3,7 +3,6 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -94,7 +93,7 @@ def _said(focus: xr.Dataset, addressed: pd.DataFrame | None) -> pd.DataFrame:
     return utterances(focus).assign(to=to).fillna({"to": ""})
 
 
-def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, Any]:
+def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, object]:
     own = measures.assign(
         person=measures["person"].where(measures["person"] != "", measures["target"])
     )
@@ -108,9 +107,8 @@ def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, Any]:
             return "–", ""
         value, low, high = rows.loc[(person, name), ["value", "low", "high"]]
         show = ("{:.2f}" if name.endswith("ratio") else "{:.0%}").format
-        return "–" if np.isnan(value) else show(value), f"{show(low)} to {show(high)}" * bool(
-            low <= high
-        )
+        interval = f"{show(low)} to {show(high)}" if low <= high else ""
+        return "–" if np.isnan(value) else show(value), interval
 
     return {
         "head": [_COLUMNS[name] for name in names],

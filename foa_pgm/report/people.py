@@ -64,8 +64,8 @@ def _plan(axes: Axes, scene: Scene, cameras: dict[str, Footage], colours: dict) 
         behind = -20 * dx, -20 * dy
         axes.annotate(name, (x, y), behind, textcoords="offset points", va="center", **_LABEL)  # type: ignore[arg-type]
     for footage in cameras.values():
-        dx, dy, _ = footage.view.mount.rotation.apply([1, 0, 0])
-        x, y, _ = footage.view.mount.position
+        dx, dy, _ = footage.view.camera_pose.rotation.apply([1, 0, 0])
+        x, y, _ = footage.view.camera_pose.position
         axes.arrow(x, y, 0.2 * dx, 0.2 * dy, width=0.012, color="k")
         axes.plot(x, y, "ks", ms=9)
     axes.set_aspect("equal", "datalim")

@@ -1,18 +1,19 @@
 """What the interactive charts share. Each is plain data for Plotly, which is quick to build."""
 
 import html
+from collections.abc import Collection
 from typing import Any
 
-Spec = dict[str, Any]
+type Spec = dict[str, Any]
 INK, GRID = "#1c2430", "#e6e9ee"
 
 
-def plain(name: Any) -> str:
+def plain(name: object) -> str:
     """Plotly reads a little HTML in every label."""
     return html.escape(str(name), quote=False)
 
 
-def spec(traces: list[dict], height: int, **layout: Any) -> Spec:
+def spec(traces: list[dict], height: int, **layout: object) -> Spec:
     axis = {"automargin": True, "zeroline": False, "gridcolor": GRID}
     base = {
         "height": height,
@@ -24,7 +25,7 @@ def spec(traces: list[dict], height: int, **layout: Any) -> Spec:
     return {"data": traces, "layout": base | layout}
 
 
-def named_axis(names: Any, **more: Any) -> dict[str, Any]:
+def named_axis(names: Collection[object], **more: object) -> dict[str, object]:
     """An axis with a name at each whole number, so that no name is read as a number or a date."""
     ticks = {"tickvals": list(range(len(names))), "ticktext": list(map(plain, names))}
     return ticks | {"showgrid": False, "fixedrange": True} | more

@@ -91,7 +91,7 @@ def matrix(measures: pd.DataFrame, focus: xr.Dataset) -> Spec:
     )
     notes = [
         [
-            f"{plain(person)} at {plain(target)}" + f": {a:.0f} to {b:.0f}%" * bool(a <= b)
+            f"{plain(person)} at {plain(target)}" + (f": {a:.0f} to {b:.0f}%" if a <= b else "")
             for target, a, b in zip(targets, lows, highs)
         ]
         for person, lows, highs in zip(people, low, high)

@@ -16,17 +16,19 @@ if TYPE_CHECKING:
 FACE_HEIGHT = 0.2  # Metres, of a detector's box.
 _IN_FRONT = 1.0  # Metres from a person to a camera that has no position.
 _FURTHEST_MISS = 25  # Degrees between a face and its seat in the scene.
-_DEGREES_PER_DOUBLING = 10  # What it counts as if a face is at twice its seat's distance.
-_TURNED_AWAY = 15  # And if the seat has its back to the camera.
+_DEGREES_PER_DOUBLING = 10  # The cost of a face at twice its seat's distance.
+_TURNED_AWAY = 15  # The cost, in degrees, of a seat with its back to the camera.
 
 
 @dataclass(frozen=True)
-class Mount:
+class CameraPose:
+    """Where a camera stands, and the rotation from its own axes to the room's."""
+
     position: NDArray
     rotation: Rotation
 
     @classmethod
-    def of(cls, camera: Camera, scene: Scene | None = None) -> Mount:
+    def of(cls, camera: Camera, scene: Scene | None = None) -> CameraPose:
         position, facing = np.array(camera.position), camera.facing
         if facing is None:
             assert scene and camera.sees

@@ -1,5 +1,6 @@
 """A scene worked out from where people's heads are."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import ValidationError
 
 from foa_pgm.errors import InputError
 
-from .cameras import Mount
+from .cameras import CameraPose
 from .geometry import angles_of, unit_vectors, wrap
 from .layouts import EYE_HEIGHT, TABLE_HEIGHT
 from .scene import MIN_DISTANCE, Camera, Scene
@@ -33,13 +34,13 @@ def infer_scene(sitters: list[Sitter], camera: Camera) -> Scene:
     places, wraps = np.array([one.place for one in sitters]), camera.projection != "perspective"
     camera = camera.model_copy(update={"position": (0, 0, 0), "facing": 90})
     if not wraps:
-        tilt = _levelling_tilt(Mount.of(camera).in_room(places))
+        tilt = _levelling_tilt(CameraPose.of(camera).in_room(places))
         camera = camera.model_copy(update={"tilt": tilt})
-    height = EYE_HEIGHT - np.median(Mount.of(camera).in_room(places)[:, 2])
+    height = EYE_HEIGHT - np.median(CameraPose.of(camera).in_room(places)[:, 2])
     camera = camera.model_copy(update={"position": tuple(_rounded([0, 0, height]))})
-    view = Mount.of(camera)
+    view = CameraPose.of(camera)
     heads = view.in_room(places)
-    for index, head in enumerate(heads):  # Cheek to cheek, the scene would refuse them.
+    for index, head in enumerate(heads):  # Move apart heads that a scene would refuse.
         while np.linalg.norm(heads[:index] - head, axis=1).min(initial=1) < 1.5 * MIN_DISTANCE:
             head += 0.05 * (head - view.position)
 
@@ -81,7 +82,7 @@ def _levelling_tilt(heads: NDArray) -> float:
     return float(round(-np.degrees(np.arctan(slope))))
 
 
-def _turn(view: Mount, sitter: Sitter, to_camera: float) -> float:
+def _turn(view: CameraPose, sitter: Sitter, to_camera: float) -> float:
     """How far from the camera a body faces. In a short clip a head may be turned throughout."""
     usual = np.median(wrap(angles_of(view.rotation.apply(sitter.heads))[:, 0] - to_camera))
     return float(usual * sitter.seconds / (sitter.seconds + _HABIT_SECONDS))
@@ -94,5 +95,5 @@ def _table(heads: NDArray, facing: NDArray) -> dict[str, Any]:
     return {"position": _rounded(position), "size": _rounded(size), "role": "table"}
 
 
-def _rounded(values: Any) -> list[float]:
+def _rounded(values: Iterable[float]) -> list[float]:
     return [round(float(value), 2) + 0.0 for value in values]

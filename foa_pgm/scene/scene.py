@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -36,7 +36,7 @@ def spelled(name: str, known: Collection[str]) -> str:
     """A name as the scene spells it."""
     if name in known:
         return name
-    for own in (own for own in known if name_key(own) == name_key(name)):
+    if own := {name_key(one): one for one in known}.get(name_key(name)):
         return own
     raise InputError(f"the scene has no {name!r}; {suggest(name, known)}")
 
@@ -66,7 +66,7 @@ def _check_span(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
-def _as_names(names: Any) -> Any:
+def _as_names(names: object) -> object:
     return [names] if isinstance(names, str) else names
 
 
@@ -76,7 +76,7 @@ def _check_version(version: int) -> int:
     return version
 
 
-def _as_spans(spans: Any) -> Any:
+def _as_spans(spans: object) -> object:
     is_one = isinstance(spans, list | tuple) and spans and not isinstance(spans[0], list | tuple)
     return [spans] if is_one else spans
 
@@ -210,7 +210,7 @@ class Scene(_Declaration):
 
     @model_validator(mode="before")
     @classmethod
-    def _expand_layout(cls, given: Any) -> Any:
+    def _expand_layout(cls, given: object) -> object:
         if not isinstance(given, dict) or given.get("layout") is None:
             return given
         expanded = dict(given)
@@ -232,6 +232,13 @@ class Scene(_Declaration):
         self._check_places()
         return self
 
+    def _check_participants(self, place: str, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.participants:
+                raise ValueError(
+                    f"{place}: {name!r} is not a participant; {suggest(name, self.people)}"
+                )
+
     def _check_names(self) -> None:
         keys = [name_key(name) for name in self.candidates]
         for name, key in zip(self.candidates, keys):
@@ -241,23 +248,16 @@ class Scene(_Declaration):
                     f"{UNFOCUSED!r} must all differ, so rename it"
                 )
         for name, target in self.targets.items():
-            for person in set(target.angles or ()) - set(self.participants):
-                raise ValueError(
-                    f"targets.{name}.angles: {person!r} is not a participant; "
-                    + suggest(person, self.people)
-                )
+            self._check_participants(f"targets.{name}.angles", target.angles or ())
         for name, camera in self.cameras.items():
-            for person in set(camera.sees or ()) - set(self.participants):
-                raise ValueError(
-                    f"cameras.{name}.sees: {person!r} is not a participant; "
-                    + suggest(person, self.people)
-                )
+            self._check_participants(f"cameras.{name}.sees", camera.sees or ())
         voices = [name_key(v) for one in self.participants.values() for v in one.voice or ()]
-        for voice in {voice for voice in voices if voices.count(voice) > 1}:
-            raise ValueError(f"the voice {voice!r} is given twice; keep one")
+        if twice := [voice for voice in voices if voices.count(voice) > 1]:
+            raise ValueError(f"the voice {twice[0]!r} is given twice; keep one")
         for person, participant in self.participants.items():
             possible = self.targets_of(person)
-            for name in set(participant.looks_at or ()) - set(possible):
+            if unseen := [name for name in participant.looks_at or () if name not in possible]:
+                name = unseen[0]
                 why = "give it `angles` for them, or remove it from the list"
                 if name not in self.targets:
                     why = suggest(name, [c for c in self.candidates if c != person])

@@ -26,7 +26,7 @@ SIGHTING = np.dtype(
         ("track", "i4"),
         ("box", "f4", 3),
         ("score", "f4"),
-        ("change", "f4"),  # How unlike its place looked seconds ago; NaN between scans.
+        ("change", "f4"),  # How much its patch has changed in the last seconds; NaN between scans.
         ("posterior", "f2", (2, len(BINS))),
     ]
 )

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_CUT_SHARE = 0.3  # Of the picture, changed from one frame to the next.
-_SEAM_SHARE, _EVEN_SEAM_SHARE = 0.8, 0.5  # Of a line, along which the picture breaks.
+_CUT_SHARE = 0.3  # The share of the picture that changes between two frames.
+_SEAM_SHARE, _EVEN_SEAM_SHARE = 0.8, 0.5  # The share of a line along which the picture breaks.
 _EVEN = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4])
 _SMALLEST_TILE = 0.1  # Of the picture's side.
 

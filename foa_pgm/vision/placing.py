@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-from foa_pgm.scene.cameras import FACE_HEIGHT, Mount, aimed
+from foa_pgm.scene.cameras import FACE_HEIGHT, CameraPose, aimed
 from foa_pgm.scene.geometry import angles_of, unit_vectors
 from foa_pgm.scene.inferred import Sitter
 from foa_pgm.scene.scene import Camera, Scene
@@ -21,17 +21,17 @@ class Viewpoint:
     """A camera in the room."""
 
     lens: Lens
-    mount: Mount
+    camera_pose: CameraPose
     mirrored: bool
 
     @classmethod
     def of(cls, camera: Camera, lens: Lens, scene: Scene | None = None) -> Viewpoint:
-        return cls(lens, Mount.of(camera, scene), camera.mirrored)
+        return cls(lens, CameraPose.of(camera, scene), camera.mirrored)
 
     def places(self, boxes: NDArray) -> NDArray:
         """(N, xyz), with the distance from each face's size."""
         distance = FACE_HEIGHT / self.lens.angular_heights(boxes)
-        return self.mount.in_room(distance[:, None] * self._rays(boxes))
+        return self.camera_pose.in_room(distance[:, None] * self._rays(boxes))
 
     def posteriors(self, sightings: NDArray) -> NDArray:
         """The network's posteriors, as if the picture were not mirrored."""
@@ -44,18 +44,20 @@ class Viewpoint:
         """(N, xyz): where each head points. A face off centre is seen along a slanted line."""
         to_lens = aimed(angles_of(-self._rays(sightings["box"].astype(float))))
         own = unit_vectors(estimates(self.posteriors(sightings)))
-        return (self.mount.rotation * to_lens).apply(own)
+        return (self.camera_pose.rotation * to_lens).apply(own)
 
     def name_seats(self, seats: list[Seat], scene: Scene, people: list[str]) -> dict[str, Seat]:
         places = self.places(np.array([seat.box for seat in seats]))
-        return {name: seats[s] for name, s in self.mount.name_seats(places, scene, people).items()}
+        return {
+            name: seats[s] for name, s in self.camera_pose.name_seats(places, scene, people).items()
+        }
 
     def _rays(self, boxes: NDArray) -> NDArray:
         return self.lens.rays(boxes[:, :2]) * [1, -1 if self.mirrored else 1, 1]
 
 
 def sitters(seats: list[Seat], sightings: NDArray, lens: Lens, mirrored: bool) -> list[Sitter]:
-    view = Viewpoint(lens, Mount(np.zeros(3), Rotation.identity()), mirrored)
+    view = Viewpoint(lens, CameraPose(np.zeros(3), Rotation.identity()), mirrored)
     places = view.places(np.array([seat.box for seat in seats]))
     return [
         Sitter(place, view.heads(own), np.ptp(own["time"]))

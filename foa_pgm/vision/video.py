@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from foa_pgm.data.timeline import MAX_HOURS
@@ -104,16 +105,18 @@ class Video:
             )
         return frame.time - zero
 
-    def _packets(self, container: Any, stream: Any, start: float) -> Iterator[Any]:
+    def _packets(
+        self, container: InputContainer, stream: av.VideoStream, start: float
+    ) -> Iterator[av.Packet]:
         """From the last key frame before `start`. Not every container seeks exactly."""
-        held: list[Any] = []
+        held: list[av.Packet] = []
         zero, reached = origin(container), 0.0
         try:
             for packet in container.demux():
                 if packet.pts is not None:
                     end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
                     reached = max(reached, end - zero)
-                if packet.stream.index != stream.index:
+                if packet.stream_index != stream.index:
                     continue
                 if packet.is_corrupt:
                     self.damage = f"is damaged near {reached:.1f} s"

@@ -1,16 +1,16 @@
 """MediaPipe's face transforms. Its camera's axes are right, up and backward, in centimetres."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from foa_pgm.data.faces import HEAD, PLACE
 from foa_pgm.errors import InputError
 
 
-def faces_from_mediapipe(times: Sequence[float], matrices: Sequence[Any]) -> pd.DataFrame:
+def faces_from_mediapipe(times: Sequence[float], matrices: Sequence[ArrayLike]) -> pd.DataFrame:
     """A table of faces, for `pose_from_faces` and `scene_from_faces`.
 
     Args:

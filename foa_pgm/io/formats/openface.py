@@ -16,7 +16,7 @@ OPENFACE = ("pose_Rx", "pose_Ry")
 _PLACE = [f"pose_T{axis}" for axis in "xyz"]
 _EYES = [[f"gaze_{eye}_{axis}" for axis in "xyz"] for eye in (0, 1)]
 _GAZE = ["gaze_angle_x", "gaze_angle_y"]
-_DOUBTED = 0.7  # The confidence below which its author would drop a frame.
+_DOUBTED = 0.7  # The confidence below which OpenFace's author would drop a frame.
 _FASTEST = 250  # Frames a second.
 
 
@@ -28,7 +28,7 @@ def read_openface(source: PoseSource) -> pd.DataFrame:
     )
     table = with_columns(table, "OpenFace", table.columns.intersection(["timestamp", "frame"]))
     failed = (table.get("success", 1) == 0) | (table.get("confidence", 1) < _DOUBTED)
-    # With no face model it writes zeros, which would look like a frontal head.
+    # With no face model OpenFace writes zeros, which would look like a frontal head.
     failed |= (table[table.columns.intersection([*OPENFACE, *_PLACE])] == 0).all(axis=1)
     too_wide = ~failed & (table[list(OPENFACE)].abs().max(axis=1) > np.pi + 0.01)
     refuse(table, too_wide, "OpenFace's angles are radians, but these exceed π; use its own file")

@@ -17,7 +17,7 @@ from .csv_file import read_table
 PYFEAT = ("FaceRectX", "Pitch", "Yaw")
 _BOX = ["FaceRectX", "FaceRectY", "FaceRectWidth", "FaceRectHeight"]
 _SIZE, _GAZE = ["FrameWidth", "FrameHeight"], ["gaze_yaw", "gaze_pitch"]
-_RATE_DOUBT = 0.002  # Of the rate, that approx_time may leave open.
+_RATE_DOUBT = 0.002  # The relative error in the frame rate that approx_time may leave.
 
 
 def read_pyfeat(source: PoseSource, fov: float = 70) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def read_pyfeat(source: PoseSource, fov: float = 70) -> pd.DataFrame:
         to_lens = np.where(faces[PLACE].isna(), to_lens, -faces[PLACE])
     for columns, angles in (HEAD, ["Yaw", "Pitch"]), (GAZE, _GAZE):
         if set(angles) <= set(table):
-            # It looks at a crop, so zero is along the line to the lens.
+            # py-feat looks at a crop, so zero is along the line to the lens.
             own = unit_vectors(table[angles].to_numpy() * to_degrees)
             faces[columns] = aimed(angles_of(to_lens)).apply(own)
     faces.attrs = table.attrs
@@ -75,7 +75,7 @@ def _times(table: pd.DataFrame, source: PoseSource) -> pd.Series:
     if source.rate:
         return frames / source.rate
     if "approx_time" in table:
-        # It is cut to whole seconds, which in a long file still pins the rate down.
+        # approx_time is in whole seconds, which in a long file still fixes the frame rate.
         seconds = table["approx_time"]
         low, high = (frames / (seconds + 1)).max(), (frames / seconds.where(seconds > 0)).min()
         if abs(high - low) < _RATE_DOUBT * low:

@@ -51,7 +51,7 @@ def scene_text(scene: Scene) -> str:
 
 
 def _entries(entries: dict[str, Any]) -> str:
-    def flow(value: Any) -> str:
+    def flow(value: object) -> str:
         return yaml.safe_dump(
             value, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
         )

@@ -76,7 +76,8 @@ def by_person(
     """
     owners = dict(zip(tiers["tier"], tiers["participant"]))
     by_key = {name_key(name): name for name in owners}
-    for name in [name for name in stated if name_key(name) not in by_key]:
+    if unknown := [name for name in stated if name_key(name) not in by_key]:
+        name = unknown[0]
         raise InputError(f"{source(tiers)} has no tier {name!r} in use; {suggest(name, owners)}")
     chosen = {by_key[name_key(name)]: person for name, person in stated.items()}
     if not chosen:

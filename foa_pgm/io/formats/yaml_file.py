@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 
 from foa_pgm.errors import InputError, suggest
 
@@ -81,11 +82,11 @@ class YamlFile:
         return merged | {name: value for name, value in own.items() if place or value is not None}
 
 
-def _explain(error: Any, schema: type[BaseModel]) -> str:
+def _explain(error: ErrorDetails, schema: type[BaseModel]) -> str:
     key = error["loc"][-1] if error["loc"] else ""
     match error["type"]:
         case "extra_forbidden":
-            return f"unknown key {key!r}; {suggest(key, _keys(schema, error['loc'][:-1]))}"
+            return f"unknown key {key!r}; {suggest(str(key), _keys(schema, error['loc'][:-1]))}"
         case "missing" if isinstance(key, int):
             return f"has only {len(error['input'])} values; add the rest"
         case "missing":
