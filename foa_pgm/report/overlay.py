@@ -95,9 +95,8 @@ def _painter(
                 for colour, width in ((0, 0, 0), 5), ((255, 255, 255), 2):
                     tip = _point(x + left, y - up)
                     cv2.arrowedLine(image, _point(x, y), tip, colour, width, cv2.LINE_AA)
-            text = name
-            if targets and (target := targets[name][moment]):
-                text += f" > {target}"
+            target = targets[name][moment] if targets else ""
+            text = f"{name} > {target}" if target else name
             if not visible:
                 text += " (unseen)"
             size = int(np.clip(height / 4, 15, 30))
