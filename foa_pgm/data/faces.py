@@ -10,10 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.scene.cameras import Mount
+from foa_pgm.scene.cameras import CameraPose
 from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.scene.inferred import Sitter, infer_scene
 from foa_pgm.scene.scene import Camera, Scene
+from foa_pgm.scene.seating import seats_of_spots
 
 from .tables import source
 
@@ -56,21 +57,23 @@ def pose_from_faces(
         camera: The scene's camera that saw the faces, where it has several.
     """
     lens = camera_of(faces, scene, person, camera)
-    mount, faces = Mount.of(lens, scene), faces.copy()
+    camera_pose, faces = CameraPose.of(lens, scene), faces.copy()
     if lens.mirrored:
         faces[faces.columns.intersection([PLACE[1], HEAD[1], GAZE[1]])] *= -1
     seen, people = _seen(faces), [person] if person else list(lens.sees or scene.people)
     if len(people) == 1 and seen["time"].is_unique:
         own = {people[0]: seen}
     else:
-        own = _by_seat(seen, mount, scene, people, placed=lens.position is not None)
+        own = _by_seat(seen, camera_pose, scene, people, placed=lens.position is not None)
 
     times, parts = np.unique(faces["time"]), []
     for name, rows in own.items():
         pose = pd.DataFrame(index=rows["time"])
         for prefix, columns in ("", HEAD), ("gaze_", GAZE):
             if columns[0] in rows:
-                pan, tilt = angles_of(mount.rotation.apply(rows[columns].to_numpy(copy=True))).T
+                pan, tilt = angles_of(
+                    camera_pose.rotation.apply(rows[columns].to_numpy(copy=True))
+                ).T
                 pose[f"{prefix}pan"] = wrap(pan - scene.participants[name].facing)
                 pose[f"{prefix}tilt"] = tilt
         parts.append(pose.reindex(times).rename_axis("time").reset_index().assign(person=name))
@@ -115,7 +118,7 @@ def _seen(faces: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_seat(
-    seen: pd.DataFrame, mount: Mount, scene: Scene, people: list[str], placed: bool
+    seen: pd.DataFrame, camera_pose: CameraPose, scene: Scene, people: list[str], placed: bool
 ) -> dict[str, pd.DataFrame]:
     if PLACE[0] not in seen:
         raise InputError(
@@ -124,7 +127,7 @@ def _by_seat(
         )
     seat, places = _seats(seen)
     if placed:
-        named = mount.name_seats(mount.in_room(places), scene, people)
+        named = camera_pose.name_seats(camera_pose.in_room(places), scene, people)
     else:
         named = {people[0]: int(np.argmax(np.bincount(seat[seat >= 0]) / places[:, 0] ** 2))}
     if not named:
@@ -146,20 +149,13 @@ def _seats(seen: pd.DataFrame) -> tuple[NDArray, NDArray]:
     places, frame = seen[PLACE].to_numpy(), pd.factorize(seen["time"])[0]
     distance = np.linalg.norm(places, axis=1, keepdims=True)
     points = np.median(distance) * np.hstack([places / distance, _DEPTH_WORTH * np.log(distance)])
-    centres = _peaks(points)
+    centres = _spots(points)
     gaps = np.stack([np.linalg.norm(points - centre, axis=1) for centre in centres], axis=1)
 
-    # Two near spots that are never taken at once are one person, who leans.
-    taken = np.zeros((frame.max() + 1, len(centres)), bool)
-    np.logical_or.at(taken, frame, gaps <= np.minimum(_SEAT_RADIUS, gaps.min(1, keepdims=True)))
-    owner = np.arange(len(centres))
-    for spot in range(1, len(centres)):
-        apart = np.linalg.norm(centres[:spot] - centres[spot], axis=1)
-        for other in np.argsort(apart)[: (apart < _REACH).sum()]:
-            theirs = taken[taken[:, spot], :spot][:, owner[:spot] == owner[other]]
-            if np.mean(theirs.any(1)) < 0.1:
-                owner[spot] = owner[other]
-                break
+    on_spot = gaps <= np.minimum(_SEAT_RADIUS, gaps.min(1, keepdims=True))
+    times = [np.unique(frame[rows]) for rows in on_spot.T]
+    apart = np.linalg.norm(centres[:, None] - centres, axis=-1)
+    owner = seats_of_spots(times, apart, _REACH, overlap=0.1, chain=True)
 
     seat, gap = owner[gaps.argmin(1)], gaps.min(1)
     nearest_first = pd.DataFrame({"frame": frame, "seat": seat}).iloc[np.argsort(gap)]
@@ -169,7 +165,7 @@ def _seats(seen: pd.DataFrame) -> tuple[NDArray, NDArray]:
     return np.where(kept, middles.index.get_indexer(seat), -1), middles.to_numpy(copy=True)
 
 
-def _peaks(points: NDArray) -> NDArray:
+def _spots(points: NDArray) -> NDArray:
     """The spots where points gather, the most crowded first."""
     points = points[np.random.default_rng(0).permutation(len(points))[:_SAMPLED]]
     gaps = np.linalg.norm(points[:, None] - points, axis=-1)
