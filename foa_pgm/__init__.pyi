@@ -46,9 +46,11 @@ from .live.tracker import Tracker as Tracker
 from .models import PRESETS as PRESETS
 from .models import Count as Count
 from .models import Cues as Cues
+from .models import Durations as Durations
 from .models import Dwell as Dwell
 from .models import EyeGaze as EyeGaze
 from .models import Factor as Factor
+from .models import GroupChain as GroupChain
 from .models import HeadPose as HeadPose
 from .models import Learned as Learned
 from .models import Likelihoods as Likelihoods
@@ -64,6 +66,7 @@ from .models import Positive as Positive
 from .models import Probability as Probability
 from .models import Real as Real
 from .models import RecentCues as RecentCues
+from .models import Regimes as Regimes
 from .models import Room as Room
 from .models import SharedFocus as SharedFocus
 from .models import Slides as Slides
@@ -71,6 +74,7 @@ from .models import Smooth as Smooth
 from .models import Speaker as Speaker
 from .models import SpeakerHistory as SpeakerHistory
 from .models import SpeakerNow as SpeakerNow
+from .models import Staged as Staged
 from .models import Transition as Transition
 from .models import Unary as Unary
 from .models import WeightedSum as WeightedSum

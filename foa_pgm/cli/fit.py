@@ -6,10 +6,7 @@ import typer
 from foa_pgm import pipeline
 
 from . import options
-from .console import (
-    failures,
-    progress_bar,
-)
+from .console import failures, progress_bar
 from .process import keep_compiled_code
 
 
@@ -22,6 +19,9 @@ def fit(
         typer.Option(help="A factor (Dwell) or parameter (HeadPose.share) to keep. Repeatable."),
     ] = None,
     iterations: Annotated[int, typer.Option(min=1, help="The most iterations of EM.")] = 100,
+    standard_errors: Annotated[
+        bool, typer.Option("--standard-errors", help="Give one for each parameter; slower.")
+    ] = False,
     ignore_labels: Annotated[
         bool, typer.Option("--ignore-labels", help="Learn as if there were no labels.")
     ] = False,
@@ -49,6 +49,7 @@ def fit(
                 model=model,
                 freeze=freeze or (),
                 iterations=iterations,
+                standard_errors=standard_errors,
                 ignore_labels=ignore_labels,
                 without=without or (),
                 plugins=plugins or (),

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 import foa_pgm as foa
+from foa_pgm import Durations, GroupChain, Regimes
 from foa_pgm.live.feeds import replay
-from foa_pgm.models import Durations, GroupChain, Regimes
 
 SCENE = foa.Scene(
     participants={

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Literal, NamedTuple, Unpack
+from typing import NamedTuple, Unpack
 
 from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike, Paths, as_paths
@@ -9,6 +9,7 @@ from foa_pgm.io.folder import Files
 from foa_pgm.io.manifest import Entry, is_manifest
 from foa_pgm.io.media import Recording, linked, recordings
 from foa_pgm.models import Model
+from foa_pgm.models.graph.meeting_graph import Method
 
 from ..corpus import OnFailure, Prepare, Result, Task, Workers, run_each
 from ..meetings import absolute, entries_of
@@ -16,8 +17,6 @@ from ..models import has_foreign_factor, open_model, run_plugins
 from ..progress import Progress, ignore
 from ..results import write_results
 from ..results_folder import ResultsFolder
-
-type Method = Literal["auto", "exact", "approximate"]
 
 
 def decode(

@@ -28,6 +28,7 @@ def fit(
     model: Model | PathLike = "default",
     freeze: Sequence[str] = (),
     iterations: int = 100,
+    standard_errors: bool = False,
     ignore_labels: bool = False,
     without: Sequence[str] = (),
     plugins: Paths = (),
@@ -58,6 +59,7 @@ def fit(
                 opened,
                 freeze=freeze,
                 iterations=iterations,
+                standard_errors=standard_errors,
                 submit=submit,
                 progress=lambda step, value: progress(
                     f"iteration {step}, objective {value:.1f}", step / max(1, iterations)
