@@ -57,10 +57,11 @@ def test_a_large_group_is_drawn_with_its_coupling(scene, monkeypatch):
     model = foa.Model(foa.HeadPose(), foa.Dwell(), foa.SharedFocus(frequency=(0.5, 0.45, 0.05)))
 
     def together():
-        label = foa.simulate(scene, 3000, model=model).meeting()["label"].values
+        drawn = (foa.simulate(scene, 3000, seed=seed, model=model) for seed in range(5))
+        label = np.vstack([one.meeting()["label"].values for one in drawn])
         return np.mean((label == label[:, :1]).all(1))
 
     exact = together()
     monkeypatch.setattr("foa_pgm.models.graph.meeting_graph._EXACT_STATES", 1)
     assert exact > 0.08  # By chance it is 0.02.
-    assert together() == pytest.approx(exact, rel=0.2)
+    assert together() == pytest.approx(exact, rel=0.15)

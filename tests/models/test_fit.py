@@ -139,7 +139,6 @@ def test_em_from_the_truth_stays_there_in_a_dyad():
         return model["HeadPose"], float(away / (meeting.label == "unfocused").mean())
 
     head, away = fitted()
-    print(head, away, fitted(wander=(180, 90)))
     assert head.share == pytest.approx((0.92, 0.6), abs=0.08)
     assert head.spread["object"] == pytest.approx((20, 12), rel=0.08)
     assert away == pytest.approx(1, abs=0.05)

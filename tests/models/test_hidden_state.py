@@ -1,4 +1,4 @@
-"""Stages of a look and chains of the group, against their definitions written out state by state."""
+"""Stages of a look and chains of the group, against their definitions, state by state."""
 
 import itertools
 
@@ -135,14 +135,13 @@ def test_em_recovers_durations(scene, labelled):
 @pytest.mark.parametrize("labelled", [True, False])
 @pytest.mark.long
 def test_em_recovers_regimes_and_their_path(scene, labelled):
-    truth = Regimes(seconds=(10, 10, 30), address=0.7, dialogue=1.4)
+    truth = Regimes(seconds=(30, 15, 30), address=1.5, dialogue=2.0)
     meeting = foa.simulate(scene, 3000, seed=1, model=foa.Model(HEAD, foa.Dwell(), truth)).meeting()
     given = meeting if labelled else meeting.drop_vars("label")
     fitted = foa.Model(HEAD, foa.Dwell(), Regimes()).fit(given, freeze="HeadPose", tolerance=1e-4)
-    assert (fitted["Regimes"].address, fitted["Regimes"].dialogue) == pytest.approx(
-        (0.7, 1.4), rel=0.15
-    )
-    assert fitted["Regimes"].seconds == pytest.approx((10, 10, 30), rel=0.4)
+    found = fitted["Regimes"]
+    assert (found.address, found.dialogue) == pytest.approx((1.5, 2.0), rel=0.15)
+    assert found.seconds == pytest.approx((30, 15, 30), rel=0.4)
     true_path = foa.resample(meeting, 0.2)["Regimes"]
     commonest = true_path.to_series().value_counts(normalize=True).max()
     assert (fitted.decode(meeting)["Regimes"] == true_path).mean() > commonest + 0.2

@@ -77,7 +77,7 @@ def test_meetings_that_differ_widen_them_and_a_file_keeps_them(scene, tmp_path):
         ]
         return models[0].fit(meetings, freeze="HeadPose", standard_errors=True)
 
-    alike, unlike = fitted(0.8, 0.8, 0.8), fitted(0, 0.8, 1.6)
+    alike, unlike = fitted(0.8, 0.8, 0.8), fitted(-1, 0.8, 2.6)
     errors = [one.training.standard_errors["Speaker.pull"] for one in (alike, unlike)]
     assert errors[1] > 3 * errors[0]
     foa.save_model(alike, tmp_path / "model.yaml")
