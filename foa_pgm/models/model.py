@@ -229,8 +229,10 @@ class Model:
         factors, bare = alone.without_context(
             self.for_group(frames.sizes["person"]).factors, frames
         )
-        model = self._edited(factors)
-        parts = [model.decode(one, clamp=clamp) for one in alone.each_person(bare)]
+        model, parts = self._edited(factors), []
+        for person in frames["person"].values:
+            own = model.decode(alone.with_one_measured(factors, bare, person), clamp=clamp)
+            parts.append(own.sel(person=[person]))
         answers = ["target", "probability", "clamped"] if clamp else ["target", "probability"]
         joined = xr.concat([part[answers] for part in parts], "person")
         result = frames.drop_vars("label", errors="ignore").assign(joined.data_vars)
