@@ -5,7 +5,7 @@ from typing import get_args
 import ami
 
 import foa_pgm as foa
-from foa_pgm.models.factors.cues.describe import Cue
+from foa_pgm.models.factors.cues.cue import Kind
 
 COLUMNS = ["accuracy", "per_frame", "calibration_error", "glances", "gain", "gain_low", "gain_high"]
 
@@ -20,7 +20,7 @@ if __name__ == "__main__":
         }
         | {
             f"no {cue}": single.replace("Cues", without=[cue])
-            for cue in get_args(Cue)
+            for cue in get_args(Kind)
             if cue != "pose"
         },
         "iohmm": {"iohmm": iohmm}

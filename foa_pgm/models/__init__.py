@@ -11,8 +11,10 @@ from .factors.mixture import PanHistogram, PanMixture
 from .factors.pose_posterior import PosePosterior
 from .factors.shared_focus import SharedFocus
 from .factors.slides import Slides
-from .factors.sound import SpeakerHistory, SpeakerNow, WeightedSum
 from .factors.speaker import Speaker
+from .factors.speaker_history import SpeakerHistory
+from .factors.speaker_now import SpeakerNow
+from .factors.weighted_sum import WeightedSum
 from .graph.factor import Count, Factor, Observation, Pairwise, Transition, Unary
 from .graph.parameters import Learned, PerMeeting, Positive, Probability, Real
 from .graph.room import Room

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .layers import PIXELS
+from .convolutions import PIXELS
 from .lens import FACE, Lens
 
 if TYPE_CHECKING:

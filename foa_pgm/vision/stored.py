@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from foa_pgm.errors import InputError, suggest
 from foa_pgm.io.files import staged
+from foa_pgm.networks.layers import Shapes
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("parameters")
 _MAX_BYTES = 2**26
-
-Shapes = Sequence[tuple[int, ...]]
 
 
 def locate(source: str | Path, names: list[str], also: Sequence[str] = ()) -> Path:

@@ -16,6 +16,9 @@ import foa_pgm as foa
 STORED = Path(__file__).with_name("0.1.0")
 ANSWERS = np.load(STORED / "answers.npz")
 MODELS = [name.removesuffix(" target") for name in ANSWERS if name.endswith(" target")]
+# The release's live cues are gone: `live` was refitted, and a fitted model is migrated. For each,
+# the least share of frames with the same target, and the most probability that moves on average.
+AGREEMENT = {"live": (0.7, 0.2), "fitted-live": (0.9, 0.1)}
 
 
 @pytest.fixture(scope="module")
@@ -60,15 +63,44 @@ def test_a_fitted_model_keeps_every_value(name, tmp_path):
     assert before["training"].items() <= after["training"].items()
 
 
-@pytest.mark.parametrize("name", MODELS)
+def decoded(name, meeting):
+    """Today's focus, and the targets that the release chose."""
+    focus = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name).decode(meeting)
+    return focus, np.append(focus["candidate"].values, "")[ANSWERS[f"{name} target"]]
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name not in AGREEMENT])
 def test_a_model_gives_the_same_answers(name, meeting):
-    model = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name)
-    focus = model.decode(meeting)
-    names = np.append(focus["candidate"].values, "")[ANSWERS[f"{name} target"]]
+    focus, names = decoded(name, meeting)
     np.testing.assert_array_equal(focus["target"], names)
     np.testing.assert_allclose(focus["probability"], ANSWERS[f"{name} probability"], atol=2e-3)
     expected = ANSWERS[f"{name} log_likelihood"]
     assert focus.attrs["log_likelihood"] == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("name", AGREEMENT)
+def test_a_live_model_gives_much_the_same_answers(name, meeting):
+    focus, names = decoded(name, meeting)
+    least_same, most_moved = AGREEMENT[name]
+    assert (focus["target"] == names).mean() >= least_same
+    moved = np.abs(focus["probability"].values - ANSWERS[f"{name} probability"]).sum(-1) / 2
+    assert np.nanmean(moved) <= most_moved
+
+
+def test_a_migrated_live_model_survives_its_file(tmp_path):
+    model = foa.load_model(STORED / "fitted-live.yaml")
+    names = [network.names for network in foa.load_model("live")["RecentCues"].networks]
+    assert [network.names for network in model["RecentCues"].networks] == names
+    foa.save_model(model, tmp_path / "again.yaml")
+    assert foa.load_model(tmp_path / "again.yaml").factors == model.factors
+
+
+def test_live_networks_out_of_order_are_not_migrated(tmp_path):
+    contents = yaml.safe_load((STORED / "fitted-live.yaml").read_text())
+    contents["factors"][0]["RecentCues"]["networks"].reverse()
+    (tmp_path / "model.yaml").write_text(yaml.safe_dump(contents))
+    with pytest.raises(foa.InputError, match="should have 118"):
+        foa.load_model(tmp_path / "model.yaml")
 
 
 def test_an_adapted_estimator(yunet, tmp_path):

@@ -19,7 +19,7 @@ from foa_pgm.scene.scene import UNFOCUSED
 
 from ..adapted import Adapted
 from ..factors.head_pose import UNIFORM
-from ..factors.streams import Streams
+from ..factors.meeting_arrays import MeetingArrays
 from ..graph.factor import HeadObservation
 from ..graph.room import FALLBACK_ROLE, Room
 
@@ -85,11 +85,11 @@ class PomegranatePose(HeadObservation):
     share: tuple[float, float] = (0.6, 0.4)
 
     def features(self, meeting: xr.Dataset) -> NDArray:
-        streams = Streams.of(meeting)
-        scores = np.zeros(streams.allowed.shape, np.float32)
-        for index, role in enumerate(streams.roles):
+        arrays = MeetingArrays.of(meeting)
+        scores = np.zeros(arrays.allowed.shape, np.float32)
+        for index, role in enumerate(arrays.roles):
             distribution = self.distributions[self._key(role)]
-            miss, seen = self._miss(streams, index, distribution.d)
+            miss, seen = self._miss(arrays, index, distribution.d)
             if role == UNFOCUSED:
                 scores[seen, index] = UNIFORM[: distribution.d].sum()
             elif seen.any():
@@ -101,11 +101,11 @@ class PomegranatePose(HeadObservation):
 
     def learn(self, meetings: Sequence[xr.Dataset]) -> Self:
         misses: dict[str, list[NDArray]] = {}
-        for streams in map(Streams.of, meetings):
-            for index in np.flatnonzero(streams.roles != UNFOCUSED):
-                key = self._key(streams.roles[index])
-                miss, seen = self._miss(streams, int(index), self.distributions[key].d)
-                misses.setdefault(key, []).extend(miss[seen & (streams.label == index)])
+        for arrays in map(MeetingArrays.of, meetings):
+            for index in np.flatnonzero(arrays.roles != UNFOCUSED):
+                key = self._key(arrays.roles[index])
+                miss, seen = self._miss(arrays, int(index), self.distributions[key].d)
+                misses.setdefault(key, []).extend(miss[seen & (arrays.label == index)])
         fitted = copy.deepcopy(self.distributions)
         for key in [key for key, rows in misses.items() if len(rows) > 10]:
             fitted[key].fit(np.array(misses[key]))
@@ -120,6 +120,6 @@ class PomegranatePose(HeadObservation):
             raise InputError(f"{self.key} needs a distribution for {FALLBACK_ROLE!r}")
         return role if role in self.distributions else FALLBACK_ROLE
 
-    def _miss(self, streams: Streams, candidate: int, angles: int) -> tuple[NDArray, NDArray]:
-        miss = wrap(streams.pose - np.array(self.share, "f4") * streams.direction[:, :, candidate])
-        return miss[..., :angles], streams.seen[..., :angles].min(-1) > 0
+    def _miss(self, arrays: MeetingArrays, candidate: int, angles: int) -> tuple[NDArray, NDArray]:
+        miss = wrap(arrays.pose - np.array(self.share, "f4") * arrays.direction[:, :, candidate])
+        return miss[..., :angles], arrays.seen[..., :angles].min(-1) > 0

@@ -8,7 +8,21 @@ factors:
     interval: 0.2
     seconds: 8.0
     hidden: 8
-    network: {inputs: 43, hidden: 8, values: +q/StdmxLjWutp82bjUHNoStR7ectP8xn7IANeArqjHsrfC2O7WNMdehgDUbJMAxxa+Rtc60DSxfpE8x96gwMYaxobUwtcAsiSgBKWyktjJOsdi0FbRfLXAvNKgXmO0ytKV9tQewMCMQLPQrM69sMb+qJLUqryIm7ikTqc8nlS6fHDK3Q6RBMegt86/lIqoxzCx8tmEq+yp0KGYfdSxnMxosobYJLZ8piCeErzQuATHDKj+23ixcMXQsjLAnLlIvwS51t9yfoytoLJ2jCjAZKWAxprduo6cvcaYGrNgswSltL4q1l6P9Kscwyqh4MLwuBDJwtQStJSzaKiGpxyxNLkkx8bQdsVUtsTAYKQotmyxINKW0nrPvMAowIqYcMJorjjT4sTK01SunLn2l1iy8IOozaq4CtB0tfSw4qYcvMKf1NLGvtbSjM3Am3R5jNEYvoK+2oUiiTDIJrle5/ymUMjaygyFRsEUv46abtxgrlDCgsXMlaKwkMhooKLTIrGgtCq/7J4al7DFCqTGwOSXqMDizXqixrbIuqS2SrKEuhyk3spAkfyXdMykqQBZoLpMvrbCEq+ImMTUCLNakQSwfMB+y9aO7LI0yjiFUKdkqRyp1q64oMqY9KY2YsSoqqMmhMyAaFP0s+STmMVowASZxMOmn3qYXMD4tMTAFLcUt7CsjkjolUSwiMWAi5RzwnRkgEDJupZIrIycwoUAgeTNkHHswrqhlHskm2Cqeqhwp0xylMcinniZLpHmwlaq3pLOn9zASKM2lxamaJ6usyKIRJaUy8B8zqGUtdS4Olcct9q4IM+QgeBJ0LScrjqW1KjQpqzEJJ3knkSt9qOuUSaiLLBkuxiwNsJciOS1apMcgzhwqME0sMK2Vko0tCCGcJgspwbAUr34vIzSBspk0FTfUNWowzzjWNUAAJDTAj+IpNZD9reyy1DAvrECx0TO4LwYuJrvvtmss2biDuzY46hHnrQO4obQaJd606rQ8OMWxCq4YNPQxrydHNNQwrrQvsH+kFrSMsVWuNbTOsgwyATDbqBM4nzeYKWo4UThWuNwqHCinMM00y7HnNtMsdZ4lr98urC4JK0CiWzTtMbK4xah2oUs0/izoIhgweDGLNrotvKiWq8Iu6KySq7mwBDIKLTarMrCSMFmn/ibHst80YivWqtAxli5bo2UwUDJVL5+i56joMbspIqHOL9czQzRFJhSsIbXlMY6lVLJ9sKQp+Zh+JDoxUC/IqqEtYy69LySozqwuLrcwDaW2LvcvKip4sCKnGbKfLsSmS6w9suAwAiSYqL02dzSVFjkzCjfLtYIqhZA=}
+    network:
+      inputs: 43
+      hidden: 8
+      names: [target spoke 0 s ago, target spoke 0.4 s ago, target spoke 0.8 s ago, target spoke 1.2 s
+          ago, target spoke 1.6 s ago, target spoke 2 s ago, target spoke 2.4 s ago, target spoke 2.8
+          s ago, target spoke 3.2 s ago, target spoke 3.6 s ago, target spoke 4 s ago, target spoke 4.4
+          s ago, target spoke 4.8 s ago, target spoke 5.2 s ago, target spoke 5.6 s ago, target spoke
+          6 s ago, target spoke 6.4 s ago, target spoke 6.8 s ago, target spoke 7.2 s ago, target spoke
+          7.6 s ago, target spoke 8 s ago, self spoke 0 s ago, self spoke 0.4 s ago, self spoke 0.8 s
+          ago, self spoke 1.2 s ago, self spoke 1.6 s ago, self spoke 2 s ago, self spoke 2.4 s ago, self
+          spoke 2.8 s ago, self spoke 3.2 s ago, self spoke 3.6 s ago, self spoke 4 s ago, self spoke
+          4.4 s ago, self spoke 4.8 s ago, self spoke 5.2 s ago, self spoke 5.6 s ago, self spoke 6 s
+          ago, self spoke 6.4 s ago, self spoke 6.8 s ago, self spoke 7.2 s ago, self spoke 7.6 s ago,
+        self spoke 8 s ago, target is ahead]
+      values: +q/StdmxLjWutp82bjUHNoStR7ectP8xn7IANeArqjHsrfC2O7WNMdehgDUbJMAxxa+Rtc60DSxfpE8x96gwMYaxobUwtcAsiSgBKWyktjJOsdi0FbRfLXAvNKgXmO0ytKV9tQewMCMQLPQrM69sMb+qJLUqryIm7ikTqc8nlS6fHDK3Q6RBMegt86/lIqoxzCx8tmEq+yp0KGYfdSxnMxosobYJLZ8piCeErzQuATHDKj+23ixcMXQsjLAnLlIvwS51t9yfoytoLJ2jCjAZKWAxprduo6cvcaYGrNgswSltL4q1l6P9Kscwyqh4MLwuBDJwtQStJSzaKiGpxyxNLkkx8bQdsVUtsTAYKQotmyxINKW0nrPvMAowIqYcMJorjjT4sTK01SunLn2l1iy8IOozaq4CtB0tfSw4qYcvMKf1NLGvtbSjM3Am3R5jNEYvoK+2oUiiTDIJrle5/ymUMjaygyFRsEUv46abtxgrlDCgsXMlaKwkMhooKLTIrGgtCq/7J4al7DFCqTGwOSXqMDizXqixrbIuqS2SrKEuhyk3spAkfyXdMykqQBZoLpMvrbCEq+ImMTUCLNakQSwfMB+y9aO7LI0yjiFUKdkqRyp1q64oMqY9KY2YsSoqqMmhMyAaFP0s+STmMVowASZxMOmn3qYXMD4tMTAFLcUt7CsjkjolUSwiMWAi5RzwnRkgEDJupZIrIycwoUAgeTNkHHswrqhlHskm2Cqeqhwp0xylMcinniZLpHmwlaq3pLOn9zASKM2lxamaJ6usyKIRJaUy8B8zqGUtdS4Olcct9q4IM+QgeBJ0LScrjqW1KjQpqzEJJ3knkSt9qOuUSaiLLBkuxiwNsJciOS1apMcgzhwqME0sMK2Vko0tCCGcJgspwbAUr34vIzSBspk0FTfUNWowzzjWNUAAJDTAj+IpNZD9reyy1DAvrECx0TO4LwYuJrvvtmss2biDuzY46hHnrQO4obQaJd606rQ8OMWxCq4YNPQxrydHNNQwrrQvsH+kFrSMsVWuNbTOsgwyATDbqBM4nzeYKWo4UThWuNwqHCinMM00y7HnNtMsdZ4lr98urC4JK0CiWzTtMbK4xah2oUs0/izoIhgweDGLNrotvKiWq8Iu6KySq7mwBDIKLTarMrCSMFmn/ibHst80YivWqtAxli5bo2UwUDJVL5+i56joMbspIqHOL9czQzRFJhSsIbXlMY6lVLJ9sKQp+Zh+JDoxUC/IqqEtYy69LySozqwuLrcwDaW2LvcvKip4sCKnGbKfLsSmS6w9suAwAiSYqL02dzSVFjkzCjfLtYIqhZA=
     weight: 0.6
 training:
   status: converged

@@ -8,9 +8,12 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
+from foa_pgm.networks.batches import in_batches
+from foa_pgm.networks.layers import Layers, paired, with_biases
+
 from .. import stored
 from ..closeup import around
-from ..layers import PIXELS, Layers, convolution_shapes, convolved, in_batches, paired, with_biases
+from ..convolutions import PIXELS, convolution_shapes, convolved
 from ..skin_colour import SkinColour, cheeks
 from .base import MIDDLE, Detector, Faces
 from .yunet import HOW_TO_GET
@@ -78,7 +81,7 @@ class SkinDetector(Detector):
             return boxes, np.zeros(0)
         for _ in range(passes):
             inputs = np.array(list(map(check_input, images, boxes)))
-            outputs = in_batches(partial(_check, self._layers), inputs, 8).astype(float)
+            outputs = in_batches(partial(_check, self._layers), inputs, size=8).astype(float)
             move, height = outputs[:, 1:].clip(-0.6, 0.6), boxes[:, 2:]
             boxes = np.hstack([boxes[:, :2] + move[:, :2] * height, height * np.exp(move[:, 2:])])
         sureness = 1 / (1 + np.exp(-outputs[:, 0]))

@@ -9,20 +9,13 @@ import jax.numpy as jnp
 from jax import Array
 from numpy.typing import NDArray
 
+from foa_pgm.networks.batches import in_batches
+from foa_pgm.networks.layers import Layers, Shapes, Tap, dense, paired, with_biases
+
 from ..closeup import grey_of, with_mirror_images
+from ..convolutions import convolution_shapes, convolved
 from ..detectors import Detector
 from ..detectors.hints import HINTS
-from ..layers import (
-    Layers,
-    Tap,
-    convolution_shapes,
-    convolved,
-    dense,
-    in_batches,
-    paired,
-    with_biases,
-)
-from ..stored import Shapes
 from .estimator import BINS, Estimator
 
 PIXEL_SHAPES = convolution_shapes(160, 2 * len(BINS))
@@ -44,7 +37,7 @@ class Cnn(Estimator):
                 layers, grey_of(both), detector.hinter(both) if detector.hinter else None
             )
 
-        return in_batches(batch, evidence, 1 if len(evidence) == 1 else 16)
+        return in_batches(batch, evidence, size=1 if len(evidence) == 1 else 16)
 
 
 def from_hints(layers: Layers, hints: NDArray, tap: Tap = lambda x: x) -> Array:

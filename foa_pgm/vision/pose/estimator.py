@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from foa_pgm.networks.layers import Shapes
+
 from .. import stored
 from ..closeup import Closeups, look_closer
 from ..detectors import Detector
@@ -31,7 +33,7 @@ class Estimator(ABC):
 
     @staticmethod
     @abstractmethod
-    def shapes(kind: str) -> stored.Shapes: ...
+    def shapes(kind: str) -> Shapes: ...
 
     @abstractmethod
     def posteriors(self, evidence: NDArray, detector: Detector) -> NDArray:

@@ -3,6 +3,8 @@
 A kind is "mlp INPUTS OUTPUTS", with a key of each table below.
 """
 
+from functools import partial
+
 import cv2
 import jax
 import jax.numpy as jnp
@@ -11,10 +13,11 @@ from jax import Array
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from foa_pgm.networks.batches import in_batches
+from foa_pgm.networks.layers import Layers, Shapes, Values, paired, with_biases
+
 from ..closeup import grey_of, with_mirror_images
 from ..detectors import Detector
-from ..layers import Layers, in_batches, paired, with_biases
-from ..stored import Shapes
 from .estimator import BINS, Estimator
 
 KINDS = {"mlp": "mlp both separate", "mlp-classes": "mlp both classes"}
@@ -36,7 +39,7 @@ class Mlp(Estimator):
     def from_grey(self, grey: NDArray) -> NDArray:
         """Pooled over each face and, in the second half of `grey`, its mirror image."""
         layers = jax.device_put(paired(self.arrays))
-        answers = in_batches(lambda rows: _compiled(layers, rows), retina(grey, self.kind), 16)
+        answers = in_batches(partial(_compiled, layers), retina(grey, self.kind), size=16)
         logits = answers.reshape(len(answers), 2, -1)
         if not self.kind.endswith("classes"):
             logits = -(((np.asarray(degrees(logits)) - BINS) / _POINT_SPREAD) ** 2) / 2
@@ -72,7 +75,7 @@ def activations(layers: Layers, inputs: NDArray) -> Array:
     return jnp.hstack([jax.nn.sigmoid(x @ w + b) @ out + bias for (w, b), (out, bias) in pairs])
 
 
-def degrees(activation: Array | NDArray) -> Array:
+def degrees(activation: Values) -> Array:
     """The sigmoid reaches a little beyond ±90°, so that a profile does not saturate it."""
     return 210 * (jax.nn.sigmoid(activation) - 0.5)
 

@@ -13,12 +13,13 @@ from jax import Array
 from numpy.typing import NDArray
 from scipy.special import softmax
 
+from foa_pgm.networks.layers import Shapes, Values
+
 from ..closeup import Closeups, in_picture
 from ..detectors import Detector
 from ..detectors.base import MIDDLE
 from ..lens import FACE, Lens
 from ..skin_colour import SkinColour, cheeks
-from ..stored import Shapes
 from ..video import Frame
 from .estimator import BINS, Estimator
 from .texture import FEATURES, filtered, sampled, state_of
@@ -45,8 +46,8 @@ _TO_BINS = softmax(
 
 
 class Particles(NamedTuple):
-    states: Array  # (N, 5)
-    poses: Array  # (N, POSES): π of Eq. 1
+    states: Values  # (N, 5)
+    poses: Values  # (N, POSES): π of Eq. 1
 
 
 class Step(NamedTuple):
@@ -61,7 +62,7 @@ def pose_transition(seconds: float) -> NDArray:
     return ((1 - _JUMP) * near + _JUMP / len(POSES)).astype(np.float32)
 
 
-def pose_likelihoods(exemplars: Sequence[NDArray], channels: NDArray, states: Array) -> Array:
+def pose_likelihoods(exemplars: Sequence[NDArray], channels: NDArray, states: Values) -> Array:
     """(N, POSES): log ratios to the background. One shared covariance makes them linear."""
     weights, bias = exemplars
     return sampled(channels, states) @ weights + bias
@@ -90,8 +91,8 @@ def step(
 
 
 class _Head(NamedTuple):
-    states: NDArray
-    poses: NDArray
+    states: Values
+    poses: Values
     skin: SkinColour
     time: float
     detected: float  # When the detector last saw it; -inf once it is lost.
@@ -147,7 +148,7 @@ class ParticleFilter(Estimator):
         moves = reach * _WANDER * np.sqrt(seconds) * self._random.normal(size=head.states.shape)
         result = jax.device_get(
             step(
-                Particles(head.states, head.poses),  # type: ignore[arg-type]
+                Particles(head.states, head.poses),
                 self._exemplars,
                 filtered(view, head.skin),
                 pose_transition(seconds),

@@ -6,6 +6,8 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
+from foa_pgm.networks.layers import Values
+
 from ..detectors.base import MIDDLE
 from ..lens import FACE, VIEW
 from ..skin_colour import SkinColour
@@ -45,7 +47,7 @@ def state_of(box: NDArray) -> NDArray:
     return np.array([*(box[:2] - MIDDLE[:2]) / FACE, *[np.log(box[2] / FACE)] * 2, 0])
 
 
-def sampled(channels: Array | NDArray, states: Array | NDArray) -> Array:
+def sampled(channels: Values, states: Values) -> Array:
     """(N, FEATURES), for states (N, x and y in face heights, log width, log height, roll)."""
     x, y, width, height, roll = (states[:, index, None] for index in range(5))
     across, down = _GRID[..., 0].ravel() * jnp.exp(width), _GRID[..., 1].ravel() * jnp.exp(height)

@@ -8,11 +8,16 @@ from jax import Array
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from ..layers import Layers, convolved, paired
+from foa_pgm.networks.batches import BATCH, batches
+from foa_pgm.networks.descent import descend
+from foa_pgm.networks.layers import Layers, paired, untrained
+from foa_pgm.networks.normalisation import folded, standardised
+
+from ..convolutions import convolved
 from ..pose.cnn import HINT_SHAPES, PIXEL_SHAPES, Cnn, from_hints, logits
 from ..pose.estimator import Estimator
-from .descent import BATCH, batches, bin_loss, descend, folded, standardised, untrained
 from .examples import Examples
+from .loss import bin_loss
 
 
 def train(examples: Examples, steps: int) -> Cnn:

@@ -6,11 +6,14 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from ..layers import Layers, paired
+from foa_pgm.networks.batches import batches
+from foa_pgm.networks.descent import descend
+from foa_pgm.networks.layers import Layers, paired, untrained
+
 from ..pose.estimator import Estimator
 from ..pose.mlp import Mlp, activations, degrees, layer_shapes, retina
-from .descent import batches, bin_loss, descend, untrained
 from .examples import Examples
+from .loss import bin_loss
 
 _DROPPED = 0.3  # Of the inputs, in each step, so that no one person is learned by heart.
 

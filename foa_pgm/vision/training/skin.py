@@ -10,13 +10,17 @@ from jax import Array
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from foa_pgm.networks.batches import batches
+from foa_pgm.networks.descent import descend
+from foa_pgm.networks.layers import Layers, untrained
+from foa_pgm.networks.normalisation import folded, standardised
+
+from ..convolutions import convolved
 from ..detectors import Detector
 from ..detectors.skin import CHECK_SHAPES, SkinDetector, check_input
-from ..layers import Layers, convolved
 from ..lens import VIEW
 from ..skin_colour import SkinColour, cheeks
 from .augment import Portrait, clutter
-from .descent import batches, descend, folded, standardised, untrained
 from .examples import sightings
 
 

@@ -1,139 +1,144 @@
-"""How one person's head relates to their targets, found without labels."""
+"""How a person's head relates to their targets, found without labels.
 
-from typing import Any, NamedTuple
+Angles are in degrees, and a last axis of two is pan and tilt.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from foa_pgm.networks.layers import Values
 from foa_pgm.scene.scene import UNFOCUSED
 
-from ..streams import Streams
+from ..meeting_arrays import USUAL_SHARE
+from .signals import Signals
+from .windows import Window
 
-# Each pair is pan and tilt, and angles are in degrees.
-GAIN, _GAIN_PRIOR = np.array([0.6, 0.4], "f4"), np.array([0.15, 0.12], "f4")
+GAIN, _GAIN_PRIOR = np.array(USUAL_SHARE, "f4"), np.array([0.15, 0.12], "f4")
 _OFFSET_PRIOR = np.array([15, 10], "f4")
 _SPREAD, _RESIDUAL_SPREAD = np.array([7, 5], "f4"), np.array([12, 7], "f4")
 _ANYWHERE = -np.log(np.array([140, 60], "f4"))
+_NO_DRIFT = np.zeros(2, "f4")
 _INDEPENDENT_EVERY = 3.0  # Seconds.
 _LEAD = 0.4  # Seconds by which the head follows the eyes.
-ROLE_ODDS = {"table": 2.0, "screen": 1.3, UNFOCUSED: 0.3}
-_ITERATIONS = 5
+_ROLE_ODDS = {"table": 2.0, "screen": 1.3, "object": 0.5, UNFOCUSED: 0.3}
+_PEOPLE_ODDS, _SPEAKER_ODDS = 0.8, 2.5  # For all the others together, and more for one who speaks.
 _LABEL_WORTH = 4.0  # A labelled frame, against one whose target is only believed.
 
 
-def normalised(weights: NDArray) -> NDArray:
-    return weights / weights.sum(-1, keepdims=True)
+def normalised(weights: Values) -> Values:
+    return weights / weights.sum(-1, keepdims=True).clip(1e-30)
 
 
-def precision(extent: Any, seconds: float) -> Any:
+def precision(extent: Values, seconds: float) -> Values:
     """What so many seconds of looking at a target say about the pose for it."""
     return seconds / _INDEPENDENT_EVERY / (_RESIDUAL_SPREAD**2 + (extent / 2) ** 2)
 
 
 def regression(
-    n: Any, x: Any, xx: Any, y: Any, xy: Any, *, usual_gain: Any = GAIN
-) -> tuple[Any, Any]:
+    n: Values, x: Values, xx: Values, y: Values, xy: Values, *, usual_gain: Values = GAIN
+) -> tuple[Values, Values]:
     """The offset and gain, with normal priors, from weighted sums of direction x and pose y."""
     n, xx, xy = n + _OFFSET_PRIOR**-2, xx + _GAIN_PRIOR**-2, xy + usual_gain / _GAIN_PRIOR**2
     gain = ((n * xy - x * y) / (n * xx - x * x)).clip(0.15, 1.1)
     return (y - gain * x) / n, gain
 
 
-def log_density(miss: Any, extent: Any, aimed: Any, numpy: Any) -> Any:
-    """Student's t with five degrees of freedom, which forgives a tracker's failures."""
-    scale = numpy.sqrt(_SPREAD**2 + extent**2)
-    density = -3 * numpy.log1p((miss / scale) ** 2 / 5) - numpy.log(2.634 * scale)
-    return numpy.where(aimed, density, _ANYWHERE)
-
-
-def away(streams: Streams) -> NDArray:
-    """(T, C): who has been out of the tracker's sight for a while, and so may be presenting."""
-    seen = streams.seen[..., 0]
-    so_far = seen.cumsum(0)
-    result = np.zeros((len(seen), len(streams.roles)), np.float32)
-    lost = streams.windows(seen)(-5, 5) < 0.1
-    result[:, streams.own] = lost & (so_far > 0) & (so_far < so_far[-1])
-    return result
+def away(window: Window, signals: Signals) -> Values:
+    """(T, 1, C): who has been out of the tracker's sight for a while, and so may be presenting."""
+    seen = signals.seen[..., 0]
+    lost = (window.means(seen)(-5, 5) < 0.1) & window.amid(seen)
+    return (lost @ signals.own)[:, None]
 
 
 class Fit(NamedTuple):
     """A head's offset and gain, tied across targets, and its drifting direction of rest."""
 
-    offset: NDArray  # (2,)
-    gain: NDArray  # (2,)
-    drift: NDArray  # (T, 1, 2)
+    offset: Values  # (1, K, 1, 2)
+    gain: Values  # (1, K, 1, 2)
+    drift: Values  # (T, K, 1, 2)
 
 
-class Head:
-    """One person's poses and sight lines."""
+class Heads:
+    """The poses and sight lines of some `people`. Arrays broadcast to (T, K, C) or (T, K, C, 2).
 
-    def __init__(self, streams: Streams, person: int) -> None:
-        self.streams, self.seen = streams, streams.seen[:, person]
-        self.direction, self.extent = streams.direction[:, person], streams.extent[:, person]
-        self.allowed, self.label = streams.allowed[:, person], streams.label[:, person]
-        self.poses = streams.windows(streams.pose[:, person], self.seen)
-        self.pose = self.poses(0, _LEAD)
-        self.aimed = (streams.roles != UNFOCUSED).astype(np.float32)[:, None]
+    Offline these are one person's, to save memory, and live everyone's, to save time.
+    """
 
-    def residual(self, fit: Fit, pose: NDArray) -> NDArray:
-        """(T, C, 2): how far a pose is from the one expected for each target, drift aside."""
-        return (pose[:, None] - (fit.offset + fit.gain * self.direction)) * self.aimed
+    def __init__(self, window: Window, signals: Signals, absent: Values, people: slice) -> None:
+        self.window, self.xp, self.signals, self.people = window, window.xp, signals, people
+        self.direction, self.extent = signals.direction[:, people], signals.extent[:, people]
+        self.allowed, self.label = signals.allowed[:, people], signals.label[:, people, None]
+        self.measured, self.tracked = signals.pose[:, people, None], signals.seen[:, people, None]
+        self.poses = window.means(self.measured, self.tracked)
+        self.pose, self.seen = self.poses(0, _LEAD), window.now(self.tracked)
+        self.absent, self.aimed = absent, 1 - signals.role(UNFOCUSED)[:, None]
 
-    def weights(self, belief: NDArray) -> NDArray:
-        """(T, C, 2): how much each frame says about the pose for each target."""
-        return belief[..., None] * self.aimed * self.seen[:, None]
+    def speech(self, first: float, last: float) -> Values:
+        """(T, 1, C): the share of a span in which each candidate speaks."""
+        return self.window.means(self.signals.speech[:, None])(first, last)
 
-    def fit(self, belief: NDArray) -> Fit:
-        """Regress pose on the direction of the believed target."""
-        weights = self.weights(belief)
-        worth = np.where(self.label >= 0, _LABEL_WORTH, 1).astype(np.float32)[:, None, None]
-        sure = weights * worth * precision(self.extent, self.streams.step)
+    def at_self(self, values: Values) -> Values:
+        """(T, K, 1): the value at each person's own candidate."""
+        return self.xp.einsum("...kc,kc->...k", values, self.signals.own[self.people])[..., None]
+
+    def residual(self, fit: Fit, pose: Values) -> Values:
+        """How far a pose is from the one expected for each target, drift aside."""
+        return (pose - (fit.offset + fit.gain * self.direction)) * self.aimed
+
+    def weights(self, belief: Values) -> Values:
+        """How much each frame says about the pose for each target."""
+        return belief[..., None] * self.aimed * self.seen
+
+    def fit(self, belief: Values, with_drift: bool = True) -> Fit:
+        """Regress pose on the direction of the believed target, unless that one has left."""
+        window, weights = self.window, self.weights(belief * (1 - self.absent))
+        worth = self.xp.where(self.label >= 0, _LABEL_WORTH, 1).astype(np.float32)[..., None]
+        sure = weights * worth * precision(self.extent, window.step)
         along = sure * self.direction
-        n, x, xx = (_over_targets(a) for a in (sure, along, along * self.direction))
-        sums = (terms.sum(0) for terms in (n, x, xx, n * self.pose, x * self.pose))
-        fit = Fit(*regression(*sums), np.zeros(2))
+        n, x, xx = map(self._over_targets, (sure, along, along * self.direction))
+        sums = map(window.total, (n, x, xx, n * self.pose, x * self.pose))
+        fit = Fit(*regression(*sums), _NO_DRIFT)
+        if not with_drift:
+            return fit
+        mass = self._over_targets(weights)
+        error = self._over_targets(weights * self.residual(fit, self.pose).clip(-20, 20))
+        return fit._replace(drift=window.means(error / (mass + 1e-6), mass)(-30, 30, doubt=20))
 
-        mass = _over_targets(weights)
-        error = _over_targets(weights * self.residual(fit, self.pose).clip(-20, 20)) / (mass + 1e-6)
-        return fit._replace(drift=self.streams.windows(error, mass)(-30, 30, doubt=20)[:, None])
-
-    def log_likelihood(self, fit: Fit) -> NDArray:
-        """(T, C)."""
-        miss = self.residual(fit, self.pose) - fit.drift
-        density = log_density(miss, fit.gain * self.extent, self.aimed, np) * self.seen[:, None]
+    def log_likelihood(self, fit: Fit) -> Values:
+        """Student's t with five degrees of freedom, which forgives a tracker's failures."""
+        xp, miss = self.xp, self.residual(fit, self.pose) - fit.drift
+        scale = xp.sqrt(_SPREAD**2 + (fit.gain * self.extent) ** 2)
+        density = -3 * xp.log1p((miss / scale) ** 2 / 5) - xp.log(2.634 * scale)
+        density = xp.where(self.aimed, density, _ANYWHERE) * self.seen
         return density[..., 0] + density[..., 1]
 
-    def with_labels(self, belief: NDArray) -> NDArray:
-        known = self.label[:, None]
-        return np.where(known >= 0, known == np.arange(belief.shape[1]), belief)
+    def with_labels(self, belief: Values) -> Values:
+        return self.xp.where(self.label >= 0, self.label == np.arange(belief.shape[-1]), belief)
 
-    def first_belief(self, absent: NDArray) -> NDArray:
-        """(T, C): a few rounds of EM on a mixture whose weights favour whoever speaks."""
-        streams = self.streams
-        odds = np.array([ROLE_ODDS.get(role, 0.5) for role in streams.roles], "f4")
-        is_person = streams.roles == "person"
-        odds[is_person] = 0.8 / max(1, is_person.sum() - 1)
-        prior = self.allowed * (odds + 2.5 * streams.windows(streams.speech)(-1.5, 1))
+    def first_belief(self) -> Values:
+        """EM on a mixture whose weights favour whoever speaks."""
+        window, xp, role = self.window, self.xp, self.signals.role
+        odds = role("person") * _PEOPLE_ODDS / (role("person").sum() - 1).clip(1)
+        odds += sum(value * role(name) for name, value in _ROLE_ODDS.items())
+        prior = self.allowed * (odds + _SPEAKER_ODDS * self.speech(-1.5, 1))
         # Someone who has left the seat is likely to stand at a screen or a board.
-        stage = np.flatnonzero(~np.isin(streams.roles, ["person", "table", UNFOCUSED]))
+        stage = normalised(role("screen") + role("object"))
+        presenting = self.absent * stage.sum() > 0
 
-        expected = _over_targets(normalised(prior)[..., None] * self.direction) * GAIN
-        excess = ((self.pose - expected) * self.seen).sum(0)
-        offset = excess / (self.seen.sum(0) + 10 / streams.step)
-        fit = Fit(offset, GAIN, np.zeros(2, np.float32))
-        for iteration in range(_ITERATIONS):
+        def believe(fit: Fit) -> Values:
             evidence = self.log_likelihood(fit)
-            if len(stage):
-                on_stage = np.log(np.exp(evidence[:, stage]).mean(1, keepdims=True) + 1e-20)
-                evidence = np.where(absent, on_stage, evidence)
-            evidence = (evidence + streams.windows(evidence)(-1, 1)) / 2
-            belief = self.with_labels(normalised(prior * np.exp(evidence)))
-            fit = self.fit(belief * (1 - absent))
-            if iteration < _ITERATIONS - 2:  # Drift could absorb an offset that is still wrong.
-                fit = fit._replace(drift=np.zeros(2, np.float32))
-        return belief
+            on_stage = xp.log(xp.einsum("tkc,c->tk", xp.exp(evidence), stage) + 1e-20)
+            evidence = xp.where(presenting, on_stage[..., None], evidence)
+            evidence = (evidence + window.means(evidence)(-1, 1)) / 2
+            return self.with_labels(normalised(prior * xp.exp(evidence)))
 
+        expected = self._over_targets(normalised(prior)[..., None] * self.direction) * GAIN
+        excess = window.total((self.pose - expected) * self.seen)
+        offset = excess / (window.total(self.seen) + 10 / window.step)
+        # Drift waits until the fit has settled, since it could absorb a wrong offset.
+        return window.alternate(Fit(offset, GAIN, _NO_DRIFT), believe, self.fit)
 
-def _over_targets(values: NDArray) -> NDArray:
-    """Sum (T, C, 2) to (T, 2); einsum is several times faster than sum on so short an axis."""
-    return np.einsum("tca->ta", values)
+    def _over_targets(self, values: Values) -> Values:
+        """NumPy's einsum is several times faster than its sum on so short an axis."""
+        return self.xp.einsum("tkca->tka", values)[:, :, None]

@@ -16,8 +16,10 @@ from foa_pgm.scene.geometry import sight_lines
 from foa_pgm.scene.layouts import Layout, Shape
 from foa_pgm.scene.scene import UNFOCUSED, Scene
 
-from ..streams import Streams, possible_labels
+from ..meeting_arrays import MeetingArrays, possible_labels
 from .head import away
+from .signals import Signals
+from .windows import WholeWindow
 
 _SECONDS, _CLIP_SECONDS = 800, 100
 _CHANCE = {
@@ -32,98 +34,98 @@ _CHANCE = {
 }
 
 
-def rehearse(source: Streams, random: Generator) -> Streams:
+def rehearse(source: MeetingArrays, random: Generator) -> MeetingArrays:
     happens = {event: random.random() < chance for event, chance in _CHANCE.items()}
-    streams = _excerpt(source, _CLIP_SECONDS if happens["clip"] else _SECONDS, random)
+    arrays = _excerpt(source, _CLIP_SECONDS if happens["clip"] else _SECONDS, random)
     if happens["other room"]:
-        streams = _other_room(streams, random)
+        arrays = _other_room(arrays, random)
         happens["no speech"] |= random.random() < 0.3
     else:
-        streams = _other_seats(streams, random)
+        arrays = _other_seats(arrays, random)
 
     if happens["less table"]:
-        streams = streams._replace(label=_with_less_table(streams, random))
+        arrays = arrays._replace(label=_with_less_table(arrays, random))
 
-    seen = streams.seen
+    seen = arrays.seen
     if happens["steady tracker"]:
         seen = np.broadcast_to(source.seen.max((0, 1)), seen.shape)
     seen = seen * np.array([1, not happens["no tilt"]], "f4") * (not happens["no pose"])
-    streams = streams._replace(seen=seen)
-    absent = away(streams)
-    poses = [_act(streams, person, absent, random) for person in range(len(streams.own))]
-    return streams._replace(
-        label=possible_labels(streams.label, streams.allowed),
+    arrays = arrays._replace(seen=seen)
+    absent = np.asarray(away(WholeWindow(arrays.step), Signals.of(arrays)))[:, 0]
+    poses = [_act(arrays, person, absent, random) for person in range(len(arrays.own))]
+    return arrays._replace(
+        label=possible_labels(arrays.label, arrays.allowed),
         pose=(np.stack(poses, axis=1) * seen).astype(np.float32),
-        speaking=None if happens["no speech"] else streams.speaking,
-        slides=None if happens["no slides"] else streams.slides,
+        speaking=None if happens["no speech"] else arrays.speaking,
+        slides=None if happens["no slides"] else arrays.slides,
     )
 
 
-def _excerpt(streams: Streams, seconds: float, random: Generator) -> Streams:
+def _excerpt(arrays: MeetingArrays, seconds: float, random: Generator) -> MeetingArrays:
     """A stretch around a labelled frame, with everyone staying where they start."""
-    length, middle = round(seconds / streams.step), random.choice(np.nonzero(streams.label >= 0)[0])
-    start = max(0, min(int(middle) - length // 2, len(streams.pose) - length))
+    length, middle = round(seconds / arrays.step), random.choice(np.nonzero(arrays.label >= 0)[0])
+    start = max(0, min(int(middle) - length // 2, len(arrays.pose) - length))
     timed = ("allowed", "pose", "seen", "speaking", "slides", "label")
     cut = {
         name: values[start : start + length]
         for name in timed
-        if (values := getattr(streams, name)) is not None
+        if (values := getattr(arrays, name)) is not None
     }
-    return streams._replace(direction=streams.direction[:1], extent=streams.extent[:1], **cut)
+    return arrays._replace(direction=arrays.direction[:1], extent=arrays.extent[:1], **cut)
 
 
-def _other_seats(streams: Streams, random: Generator) -> Streams:
-    seats, places = random.permutation(len(streams.own)), np.arange(len(streams.roles))
-    places[streams.own] = streams.own[seats]
-    direction, extent = (a[:, seats][:, :, places] for a in (streams.direction, streams.extent))
-    return streams._replace(direction=direction, extent=extent)
+def _other_seats(arrays: MeetingArrays, random: Generator) -> MeetingArrays:
+    seats, places = random.permutation(len(arrays.own)), np.arange(len(arrays.roles))
+    places[arrays.own] = arrays.own[seats]
+    direction, extent = (a[:, seats][:, :, places] for a in (arrays.direction, arrays.extent))
+    return arrays._replace(direction=direction, extent=extent)
 
 
-def _other_room(streams: Streams, random: Generator) -> Streams:
+def _other_room(arrays: MeetingArrays, random: Generator) -> MeetingArrays:
     """A random layout, in which some people become things and some things are gone or changed."""
-    count = len(streams.own)
+    count = len(arrays.own)
     tracked = random.permutation(count)[: random.integers(min(2, count), count + 1)]
-    roles, kept = streams.roles.astype(object), np.ones(len(streams.roles), bool)
+    roles, kept = arrays.roles.astype(object), np.ones(len(arrays.roles), bool)
     for index, role in enumerate(roles):
-        if role != UNFOCUSED and index not in streams.own[tracked]:
+        if role != UNFOCUSED and index not in arrays.own[tracked]:
             kept[index] = random.random() < 0.6
             roles[index] = random.choice([role, "object"], p=[0.6, 0.4])
     kept[0] |= kept.sum() < 3
-    others = [i for i in np.flatnonzero(kept) if i not in streams.own[tracked]]
+    others = [i for i in np.flatnonzero(kept) if i not in arrays.own[tracked]]
     others.sort(key=lambda index: roles[index] == UNFOCUSED)
-    order = np.array([*streams.own[tracked], *others])
+    order = np.array([*arrays.own[tracked], *others])
 
     renamed = np.full(len(roles) + 1, -1)
     renamed[order] = np.arange(len(order))
     label = np.column_stack(
         [
             _replaced(renamed[old], (old >= 0) & (renamed[old] < 0), len(order) - 1, random)
-            for old in streams.label.T[tracked]
+            for old in arrays.label.T[tracked]
         ]
     )
-    allowed = streams.allowed[:, tracked][:, :, order]
+    allowed = arrays.allowed[:, tracked][:, :, order]
 
     scene = _random_scene(len(tracked), list(roles[others[:-1]]), random)
     heads = np.array([[person.position for person in scene.participants.values()]])
     direction, extent = sight_lines(scene, heads)
-    return streams._replace(
+    return arrays._replace(
         roles=roles[order].astype(str),
         own=np.arange(len(tracked)),
         allowed=allowed,
         direction=direction.astype(np.float32),
         extent=extent.astype(np.float32),
-        seen=streams.seen[:, tracked],
-        speaking=None if streams.speaking is None else streams.speaking[:, order],
+        seen=arrays.seen[:, tracked],
+        speaking=None if arrays.speaking is None else arrays.speaking[:, order],
         label=label,
     )
 
 
-def _with_less_table(streams: Streams, random: Generator) -> NDArray:
+def _with_less_table(arrays: MeetingArrays, random: Generator) -> NDArray:
     """Labels for people who have fewer papers and laptops before them."""
-    unfocused, labels = int(np.argmax(streams.roles == UNFOCUSED)), []
-    for label in streams.label.T:
+    unfocused, labels = int(np.argmax(arrays.roles == UNFOCUSED)), []
+    for label in arrays.label.T:
         gone = _some_glances(label, random.uniform(0, 0.8), random)
-        gone &= (label >= 0) & (streams.roles[label] == "table")
+        gone &= (label >= 0) & (arrays.roles[label] == "table")
         labels.append(_replaced(label, gone, unfocused, random))
     return np.column_stack(labels)
 
@@ -166,41 +168,39 @@ def _random_scene(people: int, roles: list[str], random: Generator) -> Scene:
     return Scene.model_validate({"participants": seated, "targets": targets})
 
 
-def _act(streams: Streams, person: int, absent: NDArray, random: Generator) -> NDArray:
+def _act(arrays: MeetingArrays, person: int, absent: NDArray, random: Generator) -> NDArray:
     """Poses (T, 2) for one person's labels, from a head and a tracker drawn at random."""
-    label, frames, uniform = streams.label[:, person], len(streams.label), random.uniform
-    target = _held(label, label >= 0, int(np.argmax(streams.roles == UNFOCUSED)))
+    label, frames, uniform = arrays.label[:, person], len(arrays.label), random.uniform
+    target = _held(label, label >= 0, int(np.argmax(arrays.roles == UNFOCUSED)))
     glance = _glances(target)
-    seconds = np.bincount(glance) * streams.step
+    seconds = np.bincount(glance) * arrays.step
 
     def each_glance() -> NDArray:
         return random.normal(size=(len(seconds), 2))[glance]
 
     def wandering(time_constant: float) -> NDArray:
-        memory = np.exp(-streams.step / time_constant)
+        memory = np.exp(-arrays.step / time_constant)
         noise = random.normal(size=(frames, 2))
         noise[1:] *= np.sqrt(1 - memory**2)
         return lfilter([1], [1, -memory], noise, axis=0)
 
-    direction = streams.direction[0, person]
+    direction = arrays.direction[0, person]
     gaze = direction[target].astype(float)
-    stage = np.flatnonzero(~np.isin(streams.roles, ["person", "table", UNFOCUSED]))
+    stage = np.flatnonzero(~np.isin(arrays.roles, ["person", "table", UNFOCUSED]))
     if len(stage) and random.random() < 0.85:
         spell = _glances(absent.max(1))
         spots = direction[random.choice(stage, spell[-1] + 1)]
         spots = spots + random.normal([0, 4], [10, 2], spots.shape)
         presenting = absent[np.arange(frames), target] > 0
         gaze[presenting] = spots[spell[presenting]]
-    gaze += (streams.extent[0, person, target] + [3, 2]) * (
-        0.8 * each_glance() + 0.4 * wandering(3)
-    )
+    gaze += (arrays.extent[0, person, target] + [3, 2]) * (0.8 * each_glance() + 0.4 * wandering(3))
     roaming = wandering(12) * [28, 10] + each_glance() * [30, 12] + [0, -5]
-    gaze = np.where((streams.roles[target] == UNFOCUSED)[:, None], roaming, gaze)
+    gaze = np.where((arrays.roles[target] == UNFOCUSED)[:, None], roaming, gaze)
 
     head = gaze * [uniform(0.3, 0.9), uniform(0.2, 0.7)] * np.exp(0.12 * each_glance()[:, :1])
     eyes_only = random.random(len(seconds)) < uniform(0.05, 0.6) * np.exp(-seconds / uniform(1, 4))
     head = head[_held(np.arange(frames), ~eyes_only[glance], 0)]
-    memory = np.exp(-streams.step / uniform(0.1, 0.6))
+    memory = np.exp(-arrays.step / uniform(0.1, 0.6))
     head = lfilter(np.array([0.7, 0.3]) * (1 - memory), [1, -memory], head, axis=0)
 
     head += wandering(uniform(30, 120)) * [uniform(1, 8), uniform(1, 4)] + random.normal(0, [8, 6])

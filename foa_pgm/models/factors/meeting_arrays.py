@@ -1,4 +1,4 @@
-"""A meeting as plain arrays, and averages over windows of time, for factors that use networks."""
+"""A meeting as plain arrays, for factors that compute their features in NumPy."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from foa_pgm.data.meeting import DOUBTED, edges_of, head_angles, possible_target
 USUAL_SHARE = (0.6, 0.4)  # Of a look's pan and tilt, that the head makes.
 
 
-class Streams(NamedTuple):
+class MeetingArrays(NamedTuple):
     """T frames, K people and C candidates. The last axis of two is pan and tilt."""
 
     step: float
@@ -28,7 +28,7 @@ class Streams(NamedTuple):
     label: NDArray  # (T, K): a candidate, or -1
 
     @classmethod
-    def of(cls, frames: xr.Dataset, labels: str = "label") -> Streams:
+    def of(cls, frames: xr.Dataset, labels: str = "label") -> MeetingArrays:
         """From a meeting at the model's step. `labels` names the variable to take labels from."""
         candidates, allowed = frames.indexes["candidate"], possible_targets(frames)
         missing = np.full(allowed.shape[:2], np.nan)
@@ -64,37 +64,7 @@ class Streams(NamedTuple):
         shape = (len(self.pose), len(self.roles))
         return np.zeros(shape, np.float32) if self.speaking is None else self.speaking
 
-    def windows(self, values: NDArray, weights: NDArray | None = None) -> Windows:
-        return Windows(values, weights, self.step)
-
 
 def possible_labels(label: NDArray, allowed: NDArray) -> NDArray:
     """Labels on something that the person cannot look at just then become unlabelled."""
     return np.where(np.take_along_axis(allowed, label[..., None], 2)[..., 0], label, -1)
-
-
-class Windows:
-    """Means of a signal (T, ...) from `before` to `after` seconds around each frame."""
-
-    def __init__(self, values: NDArray, weights: NDArray | None, step: float) -> None:
-        self._step = step
-        self._totals = _running_total(values if weights is None else values * weights)
-        even = np.ones((len(values), *(1,) * (values.ndim - 1)))
-        self._weights = _running_total(even if weights is None else weights)
-
-    def __call__(self, before: float, after: float, doubt: float = 1e-6) -> NDArray:
-        """`doubt` is so many seconds of zeros added, which shrinks a mean of few values."""
-        frames = np.arange(len(self._totals) - 1)
-        first = (frames + round(before / self._step)).clip(0, len(frames))
-        beyond = (frames + round(after / self._step) + 1).clip(0, len(frames))
-        total, weight = (
-            (sums.take(beyond, 0) - sums.take(first, 0)).astype(np.float32)
-            for sums in (self._totals, self._weights)
-        )
-        return total / (weight + np.float32(doubt / self._step))
-
-
-def _running_total(values: NDArray) -> NDArray:
-    totals = np.zeros((len(values) + 1, *values.shape[1:]))
-    np.cumsum(values, axis=0, dtype=float, out=totals[1:])
-    return totals

@@ -1,7 +1,4 @@
-"""The pieces that the small networks share."""
-
-from collections.abc import Callable, Sequence
-from typing import Any
+"""The convolutional network that the pose estimator and the face check share."""
 
 import jax
 import jax.numpy as jnp
@@ -9,21 +6,10 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from .stored import Shapes
+from foa_pgm.networks.layers import Layers, Shapes, Tap, dense
 
 PIXELS = 48  # The side of the convolutions' input.
 _CONVOLUTIONS = ((4, 2, 16), (3, 2, 32), (3, 1, 32), (3, 2, 64), (3, 1, 64), (3, 2, 96))
-
-Layers = list[tuple[Any, Any]]  # The weights and biases of each layer.
-Tap = Callable[[Array], Array]  # May alter a hidden layer before its bias is added.
-
-
-def with_biases(shapes: Shapes) -> Shapes:
-    return [shape for weights in shapes for shape in (weights, weights[-1:])]
-
-
-def paired(arrays: Sequence[NDArray]) -> Layers:
-    return list(zip(arrays[::2], arrays[1::2]))
 
 
 def convolution_shapes(hidden: int, outputs: int) -> Shapes:
@@ -40,21 +26,14 @@ def convolved(layers: Layers, grey: NDArray, tap: Tap = lambda x: x) -> Array:
     x = _local_contrast(grey)[..., None]
     for (weights, bias), (_, stride, _) in zip(layers, _CONVOLUTIONS):
         x = jax.lax.conv_general_dilated(
-            x, weights, (stride, stride), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC")
+            x,
+            jnp.asarray(weights),
+            (stride, stride),
+            "SAME",
+            dimension_numbers=("NHWC", "HWIO", "NHWC"),
         )
         x = jax.nn.relu(tap(x) + bias)
     return dense(layers[len(_CONVOLUTIONS) :], x.reshape(len(x), -1), tap)
-
-
-def dense(layers: Layers, x: Array, tap: Tap) -> Array:
-    (hidden, hidden_bias), (out, out_bias) = layers
-    return jax.nn.relu(tap(x @ hidden) + hidden_bias) @ out + out_bias
-
-
-def in_batches(function: Callable[[NDArray], Any], rows: NDArray, size: int) -> NDArray:
-    """Always `size` rows at a time, so that it is compiled once. There must be a row."""
-    picks = np.arange(-(-len(rows) // size) * size).clip(max=len(rows) - 1).reshape(-1, size)
-    return np.concatenate([function(rows[pick]) for pick in picks])[: len(rows)]
 
 
 def _local_contrast(grey: NDArray) -> Array:

@@ -1,14 +1,17 @@
 """Averages over the frames in which a head points much the same way, and at much the same time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from .window import RARE_POSE
+
 _CELL, _CELLS = np.array([3.0, 3.0]), np.array([61, 25])  # Degrees, and counts, of pan and tilt.
 _BLOCK_SECONDS, _MOST_BLOCKS = 20, 400
-_DOUBT = 0.3  # Seconds of zeros that shrink the mean of a rare pose.
 
 
-class Alike:
+class PoseGrid:
     """Kernel regression on a grid of time, pan and tilt. It assumes nothing about the room."""
 
     def __init__(self, pose: NDArray, seen: NDArray, step: float) -> None:
@@ -20,7 +23,7 @@ class Alike:
         self._index = np.ravel_multi_index((block, *cell.T), self._shape)
         self._seconds = seen[:, :1] * step
 
-    def means(self, values: NDArray, spans: tuple[float, ...]) -> list[NDArray]:
+    def means(self, values: NDArray, spans: Sequence[float]) -> list[NDArray]:
         """(T, C) for each span: the standard deviation, in seconds, of the kernel over time."""
         weighted = np.column_stack([values * self._seconds, self._seconds])
         size = np.prod(self._shape)
@@ -29,7 +32,7 @@ class Alike:
         grid = grid.reshape(len(weighted.T), self._shape[0], -1)
         smoothed = (_kernel(self._shape[0], span / self._block) @ grid for span in spans)
         sums = (totals.reshape(-1, size)[:, self._index].T for totals in smoothed)
-        return [total[:, :-1] / (total[:, -1:] + _DOUBT) for total in sums]
+        return [total[:, :-1] / (total[:, -1:] + RARE_POSE) for total in sums]
 
 
 def _kernel(size: int, deviation: float) -> NDArray:

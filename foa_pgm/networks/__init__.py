@@ -1,0 +1,1 @@
+"""The one way to write, start, batch and train a neural network. It knows only arrays."""
