@@ -6,6 +6,7 @@ import ami
 
 import foa_pgm as foa
 from foa_pgm.models import PRESETS
+from foa_pgm.models.graph.parameters import learned_fields
 
 CREDIT = """\
 Written by benchmarks/fit_presets.py. Fitted on AMI replay: simulated head pose with the real
@@ -14,7 +15,7 @@ focus labels, speech and slide times of the AMI Meeting Corpus (Carletta et al. 
 
 def refit(name: str) -> None:
     model = foa.load_model(name).untrained()
-    if any(factor.learned() or factor.trained for factor in model.factors):
+    if any(map(learned_fields, model.factors)):
         fitted = model.fit(ami.meetings())
         foa.save_model(fitted, PRESETS[name], comment=CREDIT)
         print(f"{name}: {fitted.training}", flush=True)

@@ -29,6 +29,15 @@ def test_jit(graph, name):
     assert_same(jax.jit(method)(*graph), method(*graph))
 
 
+def test_a_batch_takes_logs_only_where_probabilities_would_underflow():
+    graph = random_graph(4, 200, 2, 3)
+    moves = np.stack([graph.transition, 60 * graph.transition])
+    batch = jax.vmap(lambda own: inference.marginals(30 * graph.unary, own, *graph[2:]))(moves)
+    for probs, own in zip(batch.probs, moves):
+        expected = inference.marginals(30 * graph.unary, own, *graph[2:]).probs
+        np.testing.assert_allclose(probs, expected, atol=1e-3)
+
+
 def test_vmap_keeps_a_nan_to_its_own_row(graph):
     batch = np.stack([graph.unary, 3 * graph.unary, graph.unary, graph.unary])
     batch[2, 100, 0, 1], batch[3, 100, 0] = np.nan, -np.inf

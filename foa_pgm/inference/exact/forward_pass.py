@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from ..graph import Graph, ImpossibleError
 from . import joint_kernels as kernels
 from .lanes import Layout, pad_to_bucket
-from .semirings import LINEAR, LOG, Semiring, headroom
+from .semirings import LINEAR, LOG, Semiring, headroom, without_peak
 from .steps import Sizes
 
 
@@ -17,12 +17,12 @@ class JointChain:
     def __init__(self, graph: Graph) -> None:
         self.unary, self.codes = graph.unary, [graph.transition_code, graph.joint_code]
         self.sizes, self._shape = _sizes(graph), graph.joint.shape
-        transition, peaks = _without_peak(graph.transition, (2, 3))
-        joint, joint_peaks = _without_peak(self.flat(graph.joint), (1,))
+        transition, peaks = without_peak(graph.transition, (2, 3))
+        joint, joint_peaks = without_peak(self.flat(graph.joint), (1,))
         self.contrast = _contrasts(transition).sum(1).max()
         self.tables = [table.astype(graph.dtype) for table in (transition, joint)]
         uses = np.bincount(graph.transition_code[1:], minlength=len(transition))
-        self.offset = uses @ peaks.sum(1) + joint_peaks[graph.joint_code].sum()
+        self.offset = uses @ peaks.sum(1, float) + joint_peaks[graph.joint_code].sum(dtype=float)
 
     def flat(self, tables: NDArray) -> NDArray:
         """Joint tables as (D, S), without the states that hold a slot of padding."""
@@ -58,7 +58,7 @@ class ForwardPass:
         )
         dtype = tables[0].dtype
         if readout is not None:
-            readout = pad_to_bucket(_without_peak(chain.flat(readout), (1,))[0].astype(dtype))
+            readout = pad_to_bucket(without_peak(chain.flat(readout), (1,))[0].astype(dtype))
 
         # Plain probabilities are several times faster than logs, but flush tiny values to zero.
         # A lost value could later grow by at most the transitions' contrast over the frame's mass.
@@ -107,9 +107,3 @@ def _contrasts(lowered: NDArray) -> NDArray:
     allowed = lowered.max(0)
     live = np.maximum(allowed.max(1), allowed.max(2)) > -np.inf
     return -lowered.min((2, 3), where=live[:, :, None] & live[:, None, :], initial=0)
-
-
-def _without_peak(tables: NDArray, axes: tuple[int, ...]) -> tuple[NDArray, NDArray]:
-    peak = tables.max(axes, keepdims=True)
-    peak[peak == -np.inf] = 0
-    return tables - peak, peak.squeeze(axes).astype(np.float64)

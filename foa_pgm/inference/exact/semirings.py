@@ -54,6 +54,13 @@ def finite_or_zero(x: Array) -> Array:
     return jnp.where(x > -jnp.inf, x, 0)
 
 
+def without_peak(tables: Any, axes: tuple[int, ...]) -> tuple[Any, Any]:
+    """Each table less its largest entry, and those entries; in NumPy or in JAX."""
+    peak = tables.max(axes, keepdims=True)
+    peak = tables.__array_namespace__().where(peak > -math.inf, peak, 0)
+    return tables - peak, peak.squeeze(axes)
+
+
 def slot_peak(unary: Array) -> Array:
     """The largest of (..., M, L) over the slots, or 0 where all are forbidden."""
     return finite_or_zero(largest(jnp.moveaxis(unary, -2, 0)))

@@ -1,12 +1,13 @@
 """The exact solvers' kernels, for arrays that JAX is tracing.
 
-Nothing here may look at a value. So it always computes in logs and in one piece, and where the
-other solvers would raise an error it gives NaN, or a path of -1.
+Python cannot look at their values. So a chain is never cut into pieces, and where the other solvers
+would raise an error this gives NaN, or a path of -1.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
+from operator import attrgetter
 from typing import Any
 
 import jax
@@ -21,7 +22,7 @@ from . import chain_kernels, joint_kernels, steps
 from .independent import Independent
 from .joint import Exact
 from .lanes import Layout
-from .semirings import LOG, MAX, Semiring, finite_or_zero
+from .semirings import LINEAR, LOG, MAX, Semiring, finite_or_zero, headroom, without_peak
 
 _FORBIDDEN = -1e30  # In place of -inf, whose derivatives are NaN.
 
@@ -46,8 +47,10 @@ class Traced(Solver):
             log_total, probs = _each_chain(graph, chain_kernels.filtered, LOG)
             probs = jax.nn.softmax(jnp.log(probs) - leaving)
         else:
-            done = _ForwardPass(graph, LOG, jnp.zeros_like(graph.joint) - leaving)
-            log_total, probs = done.log_total, done.layout.join(done.probs)
+            readout = jnp.zeros_like(graph.joint) - leaving
+            log_total, probs = _summed(
+                graph, lambda done: (done.log_total, done.layout.join(done.probs)), readout
+            )
         probs, total = _unless_broken(graph, log_total, probs)
         return Marginals(probs, total, _method(graph))
 
@@ -73,20 +76,37 @@ class _ForwardPass:
 
     def __init__(self, graph: Graph, ring: Semiring, readout: Array | None = None) -> None:
         frames, sizes = len(graph.unary), steps.Sizes(graph.joint.shape[1:])
-        self.layout = Layout.choose(frames, sizes)
-        tables = graph.transition, graph.joint.reshape(len(graph.joint), -1)
+        self.layout, self._ring = Layout.choose(frames, sizes), ring
+        transition, peaks = without_peak(graph.transition, (2, 3))
+        joint, joint_peaks = without_peak(graph.joint.reshape(len(graph.joint), -1), (1,))
         codes = graph.transition_code, graph.joint_code
-        problem = joint_kernels.Problem.of(self.layout, sizes, graph.unary, tables, codes)
+        problem = joint_kernels.Problem.of(
+            self.layout, sizes, graph.unary, (transition, joint), codes
+        )
         self.problem = jax.tree.map(jnp.asarray, problem)
-        readout = None if readout is None else readout.reshape(len(readout), -1)
+        if readout is not None:
+            readout = without_peak(readout.reshape(joint.shape), (1,))[0]
         self.trail, summary, self.probs = _plain(joint_kernels.filter_forward)(
             ring, self.problem, readout
         )
-        self.log_total = summary[: self.layout.blocks, 0].sum()
-        self._ring = ring
+        totals, least = summary[: self.layout.blocks].swapaxes(0, 1)
+        self.log_total = totals.sum() + peaks[codes[0][1:]].sum() + joint_peaks[codes[1]].sum()
+        contrast = -sum(own[:, :n, :n].min() for own, n in zip(transition.swapaxes(0, 1), sizes))
+        self.needs_logs = contrast - least.min() > headroom(graph.dtype, joint.shape[1])
 
     def then(self, kernel: Callable, *arguments: Any) -> tuple[Array, Array]:
         return _plain(kernel)(self._ring, self.problem, self.trail, *arguments)
+
+
+def _summed[R](graph: Graph, read: Callable[[_ForwardPass], R], readout: Array | None = None) -> R:
+    """`read` in plain probabilities, and again in logs only if underflow could have mattered."""
+
+    def in_logs(_: object) -> tuple[Array, R]:
+        return jnp.array(False), read(_ForwardPass(graph, LOG, readout))
+
+    # A loop of at most one turn: under `vmap`, both branches of a `cond` would always run.
+    done = _ForwardPass(graph, LINEAR, readout)
+    return lax.while_loop(lambda state: state[0], in_logs, (done.needs_logs, read(done)))[1]
 
 
 def _plain(kernel: Any) -> Callable:
@@ -133,30 +153,32 @@ def _path(graph: Graph, ring: Semiring, noise: Array | None = None) -> Array:
 def _log_likelihood(graph: Graph) -> Array:
     if graph.joint is None:
         return _unless_broken(graph, _each_chain(graph, chain_kernels.filtered, LOG)[0])[-1]
-    return _unless_broken(graph, _ForwardPass(graph, LOG).log_total)[-1]
+    return _unless_broken(graph, _summed(graph, attrgetter("log_total")))[-1]
 
 
 @jax.custom_jvp
 @jax.jit
 def _marginals(graph: Graph) -> tuple[Array, ...]:
+    def read(done: _ForwardPass) -> tuple[Array, Array]:
+        return done.log_total, done.layout.join(done.then(joint_kernels.smooth)[1])
+
     if graph.joint is None:
         return _unless_broken(graph, *_each_chain(graph, chain_kernels.marginals, LOG))
-    done = _ForwardPass(graph, LOG)
-    probs = done.layout.join(done.then(joint_kernels.smooth)[1])
-    return _unless_broken(graph, done.log_total, probs)
+    return _unless_broken(graph, *_summed(graph, read))
 
 
 @jax.custom_jvp
 @jax.jit
 def _expectations(graph: Graph) -> Any:
+    def read(done: _ForwardPass) -> tuple[Array, ...]:
+        backward, probs = done.then(joint_kernels.smooth)
+        moves, states = done.then(joint_kernels.count_uses, backward)
+        return done.log_total, done.layout.join(probs), moves, states.reshape(graph.joint.shape)
+
     if graph.joint is None:
         log_total, probs, moves = _each_chain(graph, chain_kernels.expectations, LOG)
         return Expectations(*_unless_broken(graph, log_total, probs, moves, None))
-    done = _ForwardPass(graph, LOG)
-    backward, probs = done.then(joint_kernels.smooth)
-    moves, states = done.then(joint_kernels.count_uses, backward)
-    counts = done.layout.join(probs), moves, states.reshape(graph.joint.shape)
-    return Expectations(*_unless_broken(graph, done.log_total, *counts))
+    return Expectations(*_unless_broken(graph, *_summed(graph, read)))
 
 
 @_log_likelihood.defjvp
