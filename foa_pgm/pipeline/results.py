@@ -35,7 +35,7 @@ def write_results(focus: xr.Dataset, folder: ResultsFolder) -> str:
 
     minutes = float(focus["end"][-1] - focus["time"][0]) / 60
     people = f"{focus.sizes['person']} people" if focus.sizes["person"] > 1 else "1 person"
-    covered = observed(focus).sum() / max(1, in_room(focus).sum())
+    covered = (observed(focus) & in_room(focus)).sum() / max(1, in_room(focus).sum())
     return (
         f"{focus.attrs['name']}: {people}, {minutes:.1f} min, seen for {covered:.0%} of it, "
         f"inference: {focus.attrs['method']}. Wrote focus.csv and the rest; "

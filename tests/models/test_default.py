@@ -100,3 +100,14 @@ def test_every_preset_decodes(meeting, name):
     focus = foa.load_model(name).decode(meeting, adapt=False)
     assert np.allclose(focus.probability.sum("candidate"), 1, atol=1e-4)
     assert foa.score(focus, meeting).accuracy > 0.25
+
+
+@pytest.mark.parametrize("name", ["default", "live"])
+def test_someone_who_leaves_does_not_make_the_others_unfocused(meeting, name):
+    left = meeting.assign(
+        present=meeting.present & ~((meeting.candidate == "P3") & (meeting.time > 30))
+    )
+    later = {"person": ["P1", "P2"], "time": slice(30, None)}
+    labels = meeting.assign(label=meeting.label.where(meeting.label != "P3", "")).sel(later)
+    stays, goes = (foa.load_model(name).decode(one).sel(later) for one in (meeting, left))
+    assert foa.score(goes, labels).accuracy > foa.score(stays, labels).accuracy - 0.05

@@ -59,13 +59,21 @@ def test_a_fitted_model_keeps_every_value(name, tmp_path):
     foa.save_model(foa.load_model(STORED / f"fitted-{name}.yaml"), tmp_path / "again.yaml")
     before = yaml.safe_load((STORED / f"fitted-{name}.yaml").read_text())
     after = yaml.safe_load((tmp_path / "again.yaml").read_text())
-    assert after["factors"] == before["factors"]
+    for old, new in zip(before["factors"], after["factors"], strict=True):
+        ((key, values),) = old.items()
+        assert values.items() <= new[key].items()
     assert before["training"].items() <= after["training"].items()
 
 
 def decoded(name, meeting):
     """Today's focus, and the targets that the release chose."""
-    focus = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name).decode(meeting)
+    model = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name)
+    if "fitted" not in name:  # The one change to the presets. A stored file keeps its own range.
+        for factor in model.factors:
+            if isinstance(factor, foa.HeadPose):
+                model = model.replace(factor.key, wander=(180, 90))
+    # The networks' answers end where Cy leaves, since the release got absence wrong.
+    focus = model.decode(meeting.isel(time=slice(5 * len(ANSWERS[f"{name} target"]))))
     return focus, np.append(focus["candidate"].values, "")[ANSWERS[f"{name} target"]]
 
 

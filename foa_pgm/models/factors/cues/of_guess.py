@@ -100,8 +100,11 @@ def posture(guess: Guess) -> Inputs:
 def company(guess: Guess) -> Inputs:
     """What the others look at, and whether the target looks back."""
     heads, window, own = guess.heads, guess.heads.window, guess.heads.signals.own
-    could = heads.signals.allowed.sum(1, "float32", keepdims=True) - heads.allowed
-    others = window.means((guess.everyone.sum(1, keepdims=True) - guess.belief) / could.clip(1))
+    # Someone who is absent can only be `unfocused`, which is no look for the others to follow.
+    is_present = heads.signals.allowed.sum(-1, keepdims=True) > 1
+    looks, could = guess.everyone * is_present, heads.signals.allowed * is_present
+    looks, could = (a.sum(1, "float32", keepdims=True) - a[:, heads.people] for a in (looks, could))
+    others = window.means(looks / could.clip(1))
     at_me = heads.xp.einsum("tjc,kc->tkj", guess.everyone, own[heads.people])
     returned = window.means(heads.xp.tensordot(at_me, own, 1))
     for span in ((-0.4, 0.4), (-3, 3), (-15, 15)):
