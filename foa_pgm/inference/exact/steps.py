@@ -3,7 +3,8 @@
 A message is (S, L): S joint states, M ** K at most, row-major, for L lanes. The transition is
 applied one person at a time, at a cost of K * M * S. Each person's turn contracts the leading axis
 and appends the new one, so after K turns the order is restored. A barrier after each stops XLA
-from fusing turns into code that recomputes its inputs.
+from fusing turns into code that recomputes its inputs. Its moves get one too, or picking them out
+of the block is fused into the turn, which then does not vectorise.
 """
 
 from collections.abc import Sequence
@@ -55,7 +56,7 @@ def forward(ring: Semiring, alpha: Array, frame: Frame) -> tuple[Array, list[Arr
     lanes, turns = alpha.shape[-1], []
     for moves, slots in zip(frame.moves, frame.sizes):
         turns.append(kept(alpha))
-        alpha = turn(ring, turns[-1], moves[:slots, :slots])
+        alpha = turn(ring, turns[-1], kept(moves[:slots, :slots], alpha))
     if frame.joint is not None:
         alpha = ring.times(alpha, frame.joint.reshape(-1, slots, frame.joint.shape[-1]))
     return kept(alpha).reshape(-1, lanes), turns
@@ -88,14 +89,10 @@ def pair_marginals(
     """
     lanes, pairs, beta = beta.shape[-1], [], ring.times(beta, frame.joint)
     for person, slots in reversed(list(enumerate(frame.sizes))):
-        moves, others = (
-            frame.moves[person, :slots, :slots],
-            frame.sizes[:person] + frame.sizes[person + 1 :],
-        )
-        rows, columns = (
-            turns[person].reshape(slots, 1, -1, lanes),
-            kept(beta).reshape(-1, slots, lanes),
-        )
+        moves = kept(frame.moves[person, :slots, :slots], beta)
+        others = frame.sizes[:person] + frame.sizes[person + 1 :]
+        rows = turns[person].reshape(slots, 1, -1, lanes)
+        columns = kept(beta).reshape(-1, slots, lanes)
         pair = ring.times(total(ring, ring.times(rows, columns.swapaxes(0, 1)), others), moves)
         unused = (0, frame.moves.shape[1] - slots)
         pairs.append(jnp.pad(ring.to_linear(pair), [unused, unused, (0, 0)]))
