@@ -9,6 +9,7 @@ import sys
 from functools import partial, reduce
 
 import ami
+import jax
 import numpy as np
 import pandas as pd
 from peers import gaussian_calls, inference_calls, timed
@@ -79,6 +80,18 @@ def joint(sizes: tuple[int, ...]) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def traced(sizes: tuple[int, ...]) -> dict[str, float]:
+    """How many times as long a call takes under `jax.jit`."""
+    graph, ratios = workload(sizes, FRAMES), {}
+    graph = graph if len(sizes) > 1 else graph[:2]
+    for method in (inference.viterbi, inference.marginals, inference.expectations):
+        plain, compiled = (
+            timed(lambda call=call: call(*graph)[0], 2)[2] for call in (method, jax.jit(method))
+        )
+        ratios[method.__name__] = compiled / plain
+    return ratios
+
+
 def one_chain(states: int, frames: int) -> dict[str, float]:
     """Times as fast as the fastest peer. pomegranate, which is slow, gets 1,000 frames."""
     unary, transition, _ = workload((states,), frames)
@@ -114,6 +127,9 @@ def one_chain(states: int, frames: int) -> dict[str, float]:
 def main(parts: list[str]) -> None:
     for sizes in SIZES[: 1 * ("joint" in parts)] + SIZES[1:] * ("sizes" in parts):
         ami.show(f"Targets {sizes}: times as fast as each peer", joint(sizes))
+    if "traced" in parts:
+        rows = {str(sizes): traced(sizes) for sizes in [*SIZES[:2], (10,)]}
+        ami.show("Times as long under jax.jit", pd.DataFrame(rows).T)
     if "chain" in parts:
         rows = {(m, t): one_chain(m, t) for m in (3, 10, 50) for t in (1000, 30_000, 1_000_000)}
         ami.show(
@@ -123,4 +139,4 @@ def main(parts: list[str]) -> None:
 
 if __name__ == "__main__":
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    main(sys.argv[1:] or ["joint", "sizes", "chain"])
+    main(sys.argv[1:] or ["joint", "sizes", "traced", "chain"])

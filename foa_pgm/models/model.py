@@ -179,7 +179,8 @@ class Model:
             objective = Objective([fitted])
             vector, ending = run_em(objective, iterations, tolerance, progress)
             vectors, status = objective.of_meeting(vector, 0), str(ending)
-            if not ending.converged:
+            # An estimate falls once less is left to gain than its own error; `adaptation` says so.
+            if not (ending.converged or (ending.approximate and ending.status == "decreased")):
                 warn(f"{name}: adaptation did not converge: {ending}")
 
         provenance = {

@@ -26,7 +26,8 @@ def test_the_input_rate_changes_neither_shares_nor_glances(scene, truth):
     pose[["pan", "tilt"]] = angles.transform(lambda a: a.rolling(25, 1, center=True).mean())
     results = []
     for every in (2, 5, 10):
-        thinned = pose[np.round(pose.time * 50) % every == 0]
+        # Every turn is centred on a frame's edge, so a sample there would always catch it halfway.
+        thinned = pose[np.round(pose.time * 50) % every == every // 2]
         looks = foa.glances(truth.decode(foa.make_meeting(scene, thinned)))
         seconds = looks.end - looks.start
         results.append((seconds.groupby(looks.target).sum() / 300, seconds.mean()))

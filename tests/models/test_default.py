@@ -103,11 +103,10 @@ def test_every_preset_decodes(meeting, name):
 
 
 @pytest.mark.parametrize("name", ["default", "live"])
-def test_someone_who_leaves_does_not_make_the_others_unfocused(meeting, name):
-    left = meeting.assign(
-        present=meeting.present & ~((meeting.candidate == "P3") & (meeting.time > 30))
-    )
+def test_someone_who_leaves_does_not_make_the_others_unfocused(scene, truth, name):
+    away = scene.model_dump()
+    away["participants"]["P3"]["present"] = [0, 30]
+    meeting = foa.simulate(foa.Scene(**away), 100, seed=1, model=truth).meeting()
     later = {"person": ["P1", "P2"], "time": slice(30, None)}
-    labels = meeting.assign(label=meeting.label.where(meeting.label != "P3", "")).sel(later)
-    stays, goes = (foa.load_model(name).decode(one).sel(later) for one in (meeting, left))
-    assert foa.score(goes, labels).accuracy > foa.score(stays, labels).accuracy - 0.05
+    focus = foa.load_model(name).decode(meeting)
+    assert foa.score(focus.sel(later), meeting.sel(later)).accuracy > 0.68  # Chance is 0.25.

@@ -63,7 +63,7 @@ def log_evidence(meeting, t, state):
     for k, target in enumerate(state):
         mean = (0.7, 0.5) * meeting.direction.sel(candidate=target).values[k]
         focused = norm.logpdf(POSE[t, k], mean, (20, 15)).sum()
-        total += 0.5 * (-np.log(360 * 180) if target == "unfocused" else focused)
+        total += 0.5 * (-np.log(180 * 90) if target == "unfocused" else focused)
     return total
 
 
