@@ -109,7 +109,7 @@ class Network(BaseModel):
     def layers(self) -> Layers:
         shapes = with_biases(_shapes(self.inputs, self.hidden))
         stored = np.frombuffer(base64.b64decode(self.values), "<f2")
-        flat = np.append(stored, 0).astype(np.float32)
+        flat = np.pad(stored, (0, 1)).astype(np.float32)
         parts = np.split(flat, np.cumsum([np.prod(shape) for shape in shapes[:-1]]))
         return paired([part.reshape(shape) for part, shape in zip(parts, shapes)])
 
