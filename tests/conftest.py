@@ -15,6 +15,9 @@ from foa_pgm.cli import main
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # For the workers, which have a core each.
+os.environ["HF_HUB_OFFLINE"] = "1"  # No weights are downloaded, so `cnn` may stand in for `adas`.
+if SHARED.with_name("models").is_dir():
+    os.environ.setdefault("FOA_MODELS", str(SHARED.with_name("models")))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -56,6 +59,14 @@ def yunet(tmp_path_factory):
     return Path(os.environ["FOA_DETECTOR_MODEL"])
 
 
+@pytest.fixture(scope="session")
+def zoo(yunet):
+    """The folder of the default estimator's weights."""
+    if "FOA_MODELS" not in os.environ:
+        pytest.skip("needs the pretrained networks; set FOA_MODELS")
+    return Path(os.environ["FOA_MODELS"])
+
+
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     """A model hub of our own, for a user who has a token and no weights yet."""
@@ -63,17 +74,20 @@ def hub(monkeypatch, tmp_path):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.requests.append((self.path, dict(self.headers)))
-            self.send_response(200 if server.content else 404)
+            content = server.files.get(self.path.rpartition("/")[2], server.content)
+            self.send_response(200 if content else 404)
             self.end_headers()
-            self.wfile.write(server.content)
+            self.wfile.write(content)
 
         do_HEAD = do_POST = do_GET
 
     server = HTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.content = [], b""
+    server.requests, server.content, server.files = [], b"", {}
     address = f"http://127.0.0.1:{server.server_port}"
     monkeypatch.setenv("HF_TOKEN", "hf_private")
     monkeypatch.delenv("FOA_DETECTOR_MODEL", raising=False)
+    monkeypatch.delenv("FOA_MODELS", raising=False)
+    monkeypatch.setattr("foa_pgm.vision.pose.pretrained.ZOO", address)
     monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)

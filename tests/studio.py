@@ -23,10 +23,22 @@ def _room(size, seed):
     return tiled[:, size[0] : 2 * size[0]]
 
 
-def room(faces=(), time=0.0, size=SIZE, seed=0):
-    """`faces` holds x, y, height and whether the face is alive. Later ones are in front."""
-    image = _room(size, seed).copy()
-    for x, y, height, alive in faces:
+@functools.cache
+def _furnished(size, seed):
+    image, random = _room(size, seed).copy(), np.random.default_rng(seed)
+    for _ in range(size[0] // 5):
+        shape = random.uniform(0, size), random.uniform(8, 50, 2), random.uniform(0, 90)
+        corners = cv2.boxPoints(cv2.RotatedRect(*shape)).astype(np.int32)
+        cv2.fillConvexPoly(image, corners, random.integers(30, 200, 3).tolist(), cv2.LINE_AA)
+    return image
+
+
+def room(faces=(), time=0.0, size=SIZE, seed=0, furnished=False):
+    """A face is x, y, height, whether it is alive, and any shirt. Later ones are in front."""
+    image = (_furnished if furnished else _room)(size, seed).copy()
+    for x, y, height, alive, *shirt in faces:
+        if shirt:
+            cv2.ellipse(image, ((x, y + 2 * height), (2.2 * height, 3 * height), 0), shirt[0], -1)
         place = cv2.getRotationMatrix2D((265, 215), 7 * alive * np.sin(1.1 * time), height / 230)
         place[:, 2] += np.array([x, y]) - (265, 215)
         head = cv2.GaussianBlur(portrait(), (0, 0), 100 / height)

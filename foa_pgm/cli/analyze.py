@@ -41,7 +41,7 @@ def _video_command(decodes: bool) -> Callable[..., None]:
         ] = False,
         rate: Annotated[float, typer.Option(help="Frames sampled each second.")] = 10,
         detector: options.DetectorName = None,
-        estimator: options.EstimatorName = "cnn",
+        estimator: options.EstimatorName = None,
         scene: Annotated[
             Path | None, _room_option("A scene with `cameras`; else inferred.")
         ] = None,
@@ -58,6 +58,9 @@ def _video_command(decodes: bool) -> Callable[..., None]:
         ] = False,
         shared_room: Annotated[
             bool, _room_option("Go on though it looks like a call or a film.", "--shared-room")
+        ] = False,
+        join: Annotated[
+            bool, _room_option("The videos are parts of one recording, in order.", "--join")
         ] = False,
         speech: Annotated[Path | None, _speech_option("A diarization or a transcript.")] = None,
         audio: Annotated[
@@ -76,7 +79,7 @@ def _video_command(decodes: bool) -> Callable[..., None]:
 
         keep_compiled_code()
         settings = Settings(
-            people, fov, projection, mirrored or None, rate, shared_room, detector, estimator
+            people, fov, projection, mirrored or None, rate, shared_room, detector, estimator, join
         )
         with failures() as on_failure, progress_bar("Tracking") as progress:
             pipeline.analyze(
@@ -106,7 +109,7 @@ def _video_command(decodes: bool) -> Callable[..., None]:
 analyze, track = _video_command(decodes=True), _video_command(decodes=False)
 analyze.__name__, track.__name__ = "analyze", "track"
 analyze.__doc__ = (
-    "From video to focus. Several videos are separate meetings, unless a scene binds them."
+    "From video to focus. Several videos are several meetings, unless a scene or --join binds them."
 )
 track.__doc__ = "From video to a meeting folder: `foa analyze` without the decoding."
 

@@ -53,7 +53,7 @@ def live(
     without: options.Without = None,
     plugins: options.Plugins = None,
     detector: options.DetectorName = None,
-    estimator: options.EstimatorName = "cnn",
+    estimator: options.EstimatorName = None,
 ) -> None:
     """Print a JSON line for each change of focus, as it happens."""
     named = [part.strip().partition(":") for part in calibrate.split(",")] if calibrate else []

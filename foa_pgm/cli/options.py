@@ -79,8 +79,11 @@ DetectorName = Annotated[
     typer.Option(help="yunet or skin; by default YuNet, if its weights can be had."),
 ]
 EstimatorName = Annotated[
-    str,
-    typer.Option(help="cnn, mlp, mlp-classes, rbpf, or a file from `foa train` or `foa adapt`."),
+    str | None,
+    typer.Option(
+        help="adas, cnn, mlp, mlp-classes, rbpf, or a file from `foa train` or `foa adapt`; by "
+        "default adas, which sees eyes, if its weights can be had."
+    ),
 ]
 SceneFile = Annotated[Path | None, _file_option("The scene")]
 PoseFiles = Annotated[

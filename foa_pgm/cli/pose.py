@@ -15,10 +15,10 @@ from .process import keep_compiled_code
 def pose(
     images: Annotated[list[Path], typer.Argument(metavar="IMAGE...")],
     out: options.TableFile = None,
-    estimator: options.EstimatorName = "cnn",
+    estimator: options.EstimatorName = None,
     detector: options.DetectorName = None,
 ) -> None:
-    """Pan and tilt of each image's largest face. Zero is looking into the lens."""
+    """Head pose and eye gaze of each image's largest face. Zero is looking into the lens."""
     from foa_pgm.io.formats.csv_file import table_text
 
     keep_compiled_code()

@@ -35,7 +35,7 @@ def train(
 def adapt(
     folder: Folder,
     out: Out,
-    estimator: options.EstimatorName = "cnn",
+    estimator: Annotated[str, typer.Option(help="cnn, mlp, mlp-classes, or a file.")] = "cnn",
     biases_only: Annotated[bool, typer.Option("--biases-only", help="Keep the weights.")] = False,
     detector: options.DetectorName = None,
 ) -> None:

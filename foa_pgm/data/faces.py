@@ -36,7 +36,7 @@ def scene_from_faces(faces: pd.DataFrame, camera: Camera | None = None) -> Scene
     seen = _seen(faces)
     seat, places = _seats(seen)
     sitters = [
-        Sitter(place, own[HEAD].to_numpy(copy=True), np.ptp(own["time"]))
+        Sitter(place, np.array(own[HEAD]), np.ptp(own["time"]), np.array(own.reindex(columns=GAZE)))
         for place, (_, own) in zip(places, seen[seat >= 0].groupby(seat[seat >= 0]))
     ]
     return infer_scene(sitters, camera or Camera(position=(0, 0, 0), facing=90))

@@ -21,6 +21,7 @@ from .media import Recording, linked
 from .pose_file import read_poses, scene_from_pose
 from .sources import KINDS, PoseSource, Source, Sources, read_sources
 from .spans import read_labels, read_speech
+from .tracking_record import record_of
 
 _TABLES, _TIERS, _YAML = (".csv", ".tsv", ".txt"), (".eaf", ".textgrid"), (".yaml", ".yml")
 _SUFFIXES = {
@@ -103,6 +104,8 @@ def read_meeting(
     videos = [Recording(home / one.video, one.offset) for one in scene.cameras.values()]
     videos += [Recording(s.video, s.offset) for s in found.get("pose", ()) if s.video]
     meeting = make_meeting(scene, name=name, **tables).assign_attrs(sources=json.dumps(hashes))
+    if record := record_of(first):
+        meeting = meeting.assign_attrs(record.attrs)
     return linked(meeting, [video for video in videos if video.path.is_file()])
 
 

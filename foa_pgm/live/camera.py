@@ -13,12 +13,16 @@ from foa_pgm.errors import InputError
 from foa_pgm.scene.geometry import angles_of
 from foa_pgm.scene.inferred import infer_scene
 from foa_pgm.scene.scene import Camera, Scene
-from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision import eyes
+from foa_pgm.vision.background import Background
 from foa_pgm.vision.follower import Follower
+from foa_pgm.vision.front_end import FrontEnd
+from foa_pgm.vision.identity import usual_clothes
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.placing import Viewpoint, sitters
-from foa_pgm.vision.pose import load_estimator
 from foa_pgm.vision.seats import ALIVE_CHANGE, find_seats
+from foa_pgm.vision.sightings import clothes_gaps
+from foa_pgm.vision.turned_away import with_turns_away
 from foa_pgm.vision.video import Frame
 
 from .tracker import Tracker
@@ -28,6 +32,7 @@ _TIMEOUT_MS, _RETRY_SECONDS = 5000, 1
 _SURVEY_SECONDS = 3
 _STEADYING = 0.2  # A new sighting's weight in the running mean of a head's place.
 _WALKED = 0.4  # Metres from the seat.
+_SAME_CLOTHES, _OTHER_CLOTHES = 0.5, 2
 
 
 def captured(source: int | str) -> Iterator[Frame]:
@@ -61,17 +66,20 @@ def captured(source: int | str) -> Iterator[Frame]:
 class Watcher:
     """Finds faces in pictures from the scene's one camera, and follows people as they move.
 
-    Someone keeps their name while their face is followed. A new face is given to whoever was last
-    in its direction, so two people who swap places unseen swap names.
+    Someone keeps their name while their face is followed. A new face goes to the unseen person
+    whose clothes plainly match, or else to whoever was last in its direction.
     """
 
-    def __init__(self, detector: str | Path | None = None, estimator: str | Path = "cnn") -> None:
-        self._detector, self._estimator = load_detector(detector), load_estimator(estimator)
+    def __init__(
+        self, detector: str | Path | None = None, estimator: str | Path | None = None
+    ) -> None:
+        self.front_end = FrontEnd.load(detector, estimator)
         self._follower: Follower | None = None
         self._alive: set[int] = set()
         self._names: dict[int, str] = {}
         self._places: dict[str, NDArray] = {}
         self._corrections: dict[str, NDArray] = {}  # From a face's first place to its seat.
+        self._recent: dict[str, NDArray] = {}  # Each person's sightings.
 
     def survey(
         self, frames: Iterator[Frame], camera: Camera, say: Callable[[str], object]
@@ -83,10 +91,12 @@ class Watcher:
             seen.append(self._look(frame, camera))
             if frame.time - held[0].time >= _SURVEY_SECONDS:
                 sightings = np.concatenate(seen)
-                seats = find_seats(sightings, self._lens, RATE, self._detector.finds_hands).seats
+                seats = find_seats(sightings, RATE, self.front_end.detector.finds_hands).seats
                 if seats:
                     self._follower = None
-                    people = sitters(seats, sightings, self._lens, camera.mirrored)
+                    people = sitters(
+                        seats, [sightings[seat.rows] for seat in seats], camera.mirrored
+                    )
                     return infer_scene(people, camera), held
                 say("Waiting for someone to come into view")
                 held, seen = [], []
@@ -102,29 +112,55 @@ class Watcher:
         assert self._follower
         self._alive &= self._follower.tracks
         self._names = {track: name for track, name in self._names.items() if track in self._alive}
-        if not len(seen := seen[np.isin(seen["track"], list(self._alive))]):
-            return
-        view = Viewpoint(self._lens, camera_pose, camera.mirrored)
-        places, tracks = view.places(seen["box"].astype(float)), seen["track"].tolist()
-        self._recognise(tracker, tracks, places, list(camera.sees or tracker.scene.people))
-        for track, place, (pan, tilt) in zip(tracks, places, angles_of(view.heads(seen))):
-            if name := self._names.get(track):
-                person = tracker.scene.participants[name]
-                self._places[name] += _STEADYING * (place - self._places[name])
-                position = self._places[name] + self._corrections[name]
-                # A face's size is too rough a guide to distance for small moves to be believed.
-                walked = math.dist(position, person.position) > _WALKED and camera.position
-                tracker.push_pose(
-                    time,
-                    name,
-                    pan - person.facing,
-                    tilt,
-                    position=position.tolist() if walked else None,
-                )
+        seen = seen[np.isin(seen["track"], list(self._alive))]
+        view = Viewpoint(camera_pose, camera.mirrored)
+        if len(seen):
+            places = view.places(seen["bearing"].astype(float))
+            self._recognise(tracker, seen, places, list(camera.sees or tracker.scene.people))
+            for face, place in zip(seen, places):
+                if name := self._names.get(face["track"]):
+                    self._places[name] += _STEADYING * (place - self._places[name])
+                    own = np.append(self._recent.get(name, seen[:0]), face)
+                    self._recent[name] = own[own["time"] > time - eyes.MEMORY]
+        for name in self._recent.keys() & tracker.scene.participants:
+            if len(face := self._believed(name, time)):
+                self._push(tracker, name, face, view, is_placed=camera.position is not None)
+
+    def _believed(self, name: str, time: float) -> NDArray:
+        """Their sighting now, or that of a head which has just turned away, or none."""
+        own = self._recent[name]
+        if own["time"][-1] < time:
+            face = with_turns_away(own, np.array([time]))[-1:]
+            return face[face["time"] == time]
+        face = own[-1:].copy()
+        face["gaze"] = eyes.believed_gaze(own)[-1]
+        return face
+
+    def _push(
+        self, tracker: Tracker, name: str, face: NDArray, view: Viewpoint, is_placed: bool
+    ) -> None:
+        person = tracker.scene.participants[name]
+        position = self._places[name] + self._corrections[name]
+        # A face's size is too rough a guide to distance for small moves to be believed.
+        walked = is_placed and math.dist(position, person.position) > _WALKED
+        (pan, tilt), (gaze_pan, gaze_tilt) = (
+            angles_of(view.directions(face, of))[0] - [person.facing, 0] for of in ("head", "gaze")
+        )
+        tracker.push_pose(
+            face["time"].item(),
+            name,
+            pan,
+            tilt,
+            gaze_pan=gaze_pan,
+            gaze_tilt=gaze_tilt,
+            confidence=face["confidence"].item(),
+            position=position.tolist() if walked else None,
+        )
 
     def _recognise(
-        self, tracker: Tracker, tracks: list[int], places: NDArray, people: list[str]
+        self, tracker: Tracker, seen: NDArray, places: NDArray, people: list[str]
     ) -> None:
+        tracks = seen["track"].tolist()
         free = [name for name in people if name not in map(self._names.get, tracks)]
         new = [index for index, track in enumerate(tracks) if track not in self._names]
         if not free or not new:
@@ -134,12 +170,22 @@ class Watcher:
             self._corrections.setdefault(
                 name, tracker.scene.participants[name].position - places[new[index]]
             )
+        dressed = self._by_clothes(seen["clothes"][new], free)
+        matched = {name: i for name, i in matched.items() if i not in dressed.values()} | dressed
         if len(people) == len(tracks) == 1:
             matched = {people[0]: 0}
         for name, index in matched.items():
             self._names = {track: other for track, other in self._names.items() if other != name}
             self._names[tracks[new[index]]], self._places[name] = name, places[new[index]].copy()
             self._corrections.setdefault(name, np.zeros(3))
+
+    def _by_clothes(self, clothes: NDArray, free: list[str]) -> dict[str, int]:
+        """Those of `free` whom one new face's clothes match, where that face matches no other."""
+        worn = {n: usual_clothes(self._recent[n]["clothes"]) for n in free if n in self._recent}
+        gaps = clothes_gaps(np.reshape(list(worn.values()), (-1, 1, 4)), clothes)
+        possible = ~(gaps > _OTHER_CLOTHES)
+        alone = (possible.sum(0) == 1) & (possible.sum(1, keepdims=True) == 1)
+        return {list(worn)[p]: face for p, face in np.argwhere(alone & (gaps < _SAME_CLOTHES))}
 
     def _look(self, frame: Frame, camera: Camera) -> NDArray:
         if camera.projection == "parabolic":
@@ -148,7 +194,7 @@ class Watcher:
         if self._follower is None or (width, height) != (self._lens.width, self._lens.height):
             self._lens: Lens = Lens(width, height, camera.projection, camera.fov)
             self._follower, self._alive = (
-                Follower(self._lens, self._detector, self._estimator),
+                Follower(self._lens, self.front_end, Background(self._lens)),
                 set(),
             )
         return self._follower.now(frame)

@@ -29,7 +29,7 @@ def open_source(
     name: str,
     scene: Scene | None,
     detector: str | None,
-    estimator: str,
+    estimator: str | None,
     say: Callable[[str], object],
 ) -> Source:
     if name == "-":
@@ -60,7 +60,7 @@ def _pictures(
     name: str,
     scene: Scene | None,
     detector: str | None,
-    estimator: str,
+    estimator: str | None,
     say: Callable[[str], object],
 ) -> Source:
     """A video, a camera's number or a URL. With no scene, the first seconds give one."""
@@ -81,6 +81,7 @@ def _pictures(
         Video(name).frames(RATE) if is_file else captured(int(name) if name.isdigit() else name)
     )
     watcher, held = Watcher(detector, estimator), list[Frame]()
+    say(f"Using {watcher.front_end.name}")
     if not scene:
         scene, held = watcher.survey(frames, Camera(position=(0, 0, 0), facing=90), say)
         say(f"Found {', '.join(scene.people)}, from the picture's left")

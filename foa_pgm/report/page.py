@@ -74,6 +74,8 @@ def write_report(
         people=people,
         coded=focus.attrs.get("method") == LABELS,
         about=json.loads(focus.attrs.get("about", "{}")),
+        tracked_by=focus.attrs.get("tracked_by"),
+        tracking_notes=json.loads(focus.attrs.get("tracking_notes", "[]")),
         keys=list(zip(candidates, hex_colours(candidates))),
         measured="gaze" if "gaze_pan" in focus and "pan" not in focus else "head",
         speech="speaking" in focus,

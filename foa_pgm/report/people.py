@@ -46,7 +46,7 @@ def _frame(axes: Axes, footage: Footage, colours: dict) -> None:
         axes.add_patch(box).set_edgecolor(colours[name])
         backing = {"facecolor": "white", "edgecolor": colours[name], "pad": 2}
         axes.text(x, y + 0.7 * height, name, va="top", bbox=backing, **_LABEL)  # type: ignore[arg-type]
-    axes.set_title(f"{tracks.video.path.name} at {time:.1f} s", loc="left")
+    axes.set_title(f"{tracks.video.path.name} at {time:.1f} s; {tracks.made_by}", loc="left")
     axes.set_axis_off()
 
 

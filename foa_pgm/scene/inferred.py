@@ -16,9 +16,13 @@ from .layouts import EYE_HEIGHT, TABLE_HEIGHT
 from .scene import MIN_DISTANCE, Camera, Scene
 
 _REACH, _TABLE_MARGIN = 0.6, 0.25  # Metres from a head to its part of the table, and around that.
+_DOWN, _AT_SOMEONE = -15, 15  # Degrees: the tilt of a look down, and its least angle to a head.
+_FEWEST_LOOKS, _LEAST_SHARE = 8, 0.03  # Samples of looking down that are to be believed.
+_REACHES, _LEAST_DROP = (0.25, 1.0), 0.15  # Metres from a head to a table: along, and down.
 _DEPTH_DOUBT = 0.6  # Metres of depth between seats, below which they say little about tilt.
 _HABIT_SECONDS = 60  # After so long, where a head usually points counts as much as the camera.
 _AUDIENCE = 50  # Degrees from the camera, within which everyone must face for it to be a target.
+_ACROSS_A_ROOM = 2.0  # Metres. As a target, a nearer camera is smaller.
 
 
 class Sitter(NamedTuple):
@@ -27,6 +31,7 @@ class Sitter(NamedTuple):
     place: NDArray  # (3,)
     heads: NDArray  # (N, 3): where the head pointed
     seconds: float
+    gazes: NDArray  # (N, 3): where the eyes did, or NaN
 
 
 def infer_scene(sitters: list[Sitter], camera: Camera) -> Scene:
@@ -47,10 +52,17 @@ def infer_scene(sitters: list[Sitter], camera: Camera) -> Scene:
     to_camera = angles_of(view.position - heads)[:, 0]
     turned = np.array([_turn(view, one, ahead) for one, ahead in zip(sitters, to_camera)])
     facing = wrap(to_camera + turned)
-    targets = {"table": _table(heads, facing)}
+    looked_at = [
+        _looked_down_at(view, one, heads[index], np.delete(heads, index, 0))
+        for index, one in enumerate(sitters)
+    ]
+    spots = [own if len(own) else ahead for own, ahead in zip(looked_at, _before(heads, facing))]
+    targets = {"table": _table(np.vstack(spots))}
     # People who all face one way have something there to look at.
     if not wraps and np.abs(turned).max() < _AUDIENCE:
-        targets["camera"] = {"position": camera.position, "size": [0.6, 0, 0.4]}
+        nearness = min(1, np.linalg.norm(heads - view.position, axis=1).min() / _ACROSS_A_ROOM)
+        size = _rounded(nearness * np.array([0.6, 0, 0.4]))
+        targets["camera"] = {"position": camera.position, "size": size}
     participants = _participants([f"P{i + 1}" for i in range(len(heads))], heads, facing)
     return Scene.model_validate(
         {"participants": participants, "targets": targets, "cameras": {"main": camera}}
@@ -63,7 +75,7 @@ def scene_from_seats(seats: pd.DataFrame, source: str) -> Scene:
     facing = angles_of(heads.mean(0) - heads)[:, 0]
     try:
         participants = _participants(list(seats.index), heads, np.nan_to_num(facing))
-        return Scene(participants=participants, targets={"table": _table(heads, facing)})  # type: ignore[dict-item]
+        return Scene(participants=participants, targets={"table": _table(_before(heads, facing))})  # type: ignore[dict-item]
     except ValidationError as error:
         raise InputError(f"{source}: {error.errors()[0]['msg']}") from None
 
@@ -88,9 +100,26 @@ def _turn(view: CameraPose, sitter: Sitter, to_camera: float) -> float:
     return float(usual * sitter.seconds / (sitter.seconds + _HABIT_SECONDS))
 
 
-def _table(heads: NDArray, facing: NDArray) -> dict[str, Any]:
-    before = (heads + _REACH * unit_vectors(np.column_stack([facing, 0 * facing])))[:, :2]
-    low, high = before.min(0) - _TABLE_MARGIN, before.max(0) + _TABLE_MARGIN
+def _looked_down_at(view: CameraPose, sitter: Sitter, head: NDArray, others: NDArray) -> NDArray:
+    """Corners of where most of someone's looks down meet a table's height; none if they are few."""
+    rays = view.rotation.apply(np.where(np.isnan(sitter.gazes), sitter.heads, sitter.gazes))
+    to_others = unit_vectors(angles_of(others - head))
+    at_someone = (rays @ to_others.T > np.cos(np.radians(_AT_SOMEONE))).any(1)
+    down = rays[(angles_of(rays)[:, 1] < _DOWN) & ~at_someone]
+    if len(down) < max(_FEWEST_LOOKS, _LEAST_SHARE * len(rays)):
+        return np.zeros((0, 2))
+    pan, tilt = np.radians(angles_of(down)).T
+    reach = (max(head[2] - TABLE_HEIGHT, _LEAST_DROP) / np.tan(-tilt)).clip(*_REACHES)
+    spots = head[:2] + reach[:, None] * np.column_stack([np.cos(pan), np.sin(pan)])
+    return np.quantile(spots, [0.25, 0.75], axis=0)
+
+
+def _before(heads: NDArray, facing: NDArray) -> NDArray:
+    return (heads + _REACH * unit_vectors(np.column_stack([facing, 0 * facing])))[:, :2]
+
+
+def _table(spots: NDArray) -> dict[str, Any]:
+    low, high = spots.min(0) - _TABLE_MARGIN, spots.max(0) + _TABLE_MARGIN
     position, size = [*(low + high) / 2, TABLE_HEIGHT], [*(high - low), 0]
     return {"position": _rounded(position), "size": _rounded(size), "role": "table"}
 

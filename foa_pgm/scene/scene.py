@@ -138,10 +138,12 @@ class Target(_Declaration):
 
 
 class Camera(_Declaration):
-    """A fixed camera. Without a `position`, it stands in front of the one person that it `sees`.
+    """A camera as it first stands. With no `position`, it faces the one person that it `sees`.
 
     Attributes:
         video: Its file, by name or by a path from the scene file.
+        continued: The further files of a recording that was split, in order.
+        region: Its x, y, width and height in the pixels of a split screen.
         facing: The direction of the picture's middle, anticlockwise from +x.
         tilt: Of the picture's middle, positive up.
         fov: Degrees along the longer side of a perspective picture.
@@ -153,6 +155,8 @@ class Camera(_Declaration):
     """
 
     video: str = ""
+    continued: Annotated[tuple[str, ...], BeforeValidator(_as_names)] = ()
+    region: tuple[int, int, int, int] | None = None
     position: Point | None = None
     facing: float | None = None
     tilt: float = Field(default=0, ge=-90, le=90)

@@ -1,43 +1,16 @@
-"""What kind of footage a picture comes from: one fixed camera, a panorama, a gallery or a film."""
+"""What kind of footage a picture is: one view, a panorama, a gallery or a split screen."""
+
+import itertools
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-_CUT_SHARE = 0.3  # The share of the picture that changes between two frames.
 _SEAM_SHARE, _EVEN_SEAM_SHARE = 0.8, 0.5  # The share of a line along which the picture breaks.
 _EVEN = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4])
 _SMALLEST_TILE = 0.1  # Of the picture's side.
-
-
-def thumbnail(image: NDArray) -> NDArray:
-    coarse = cv2.resize(image, (192, 108), interpolation=cv2.INTER_NEAREST)
-    return cv2.resize(coarse, (48, 27), interpolation=cv2.INTER_AREA)
-
-
-def cuts(times: NDArray, thumbnails: list[NDArray]) -> NDArray:
-    """When the picture changes at once and for good, other than by its light."""
-    pictures = np.array(thumbnails, np.float32)
-    steps = np.array([0, *map(_changed, pictures[:-1], pictures[1:])])
-    found = []
-    for index in np.flatnonzero(steps > _CUT_SHARE):
-        around = np.flatnonzero(np.abs(times - times[index]) <= 0.5)
-        first, last = min(around[0], index - 1), around[-1]
-        # Someone who passes close to the lens changes much in several frames running.
-        sudden = np.sort(steps[first : last + 1])[-2] < steps[index] / 2
-        if sudden and _changed(pictures[first], pictures[last]) > _CUT_SHARE:
-            found.append(times[index])
-    return np.array(found)
-
-
-def _changed(one: NDArray, other: NDArray) -> float:
-    if (np.abs(one - other) > 14).mean() < 0.05:
-        return 0.0
-    dim, bright = sorted((one, other), key=np.mean)
-    if dim.mean() < 12:  # Darkness, or a camera starting up.
-        return 0.0
-    gain = np.median((dim + 1) / (bright + 1), axis=(0, 1))
-    return float((np.abs(bright * gain - dim).max(-1) > 14).mean())
+_PART_SHARE, _LEAST_SEAM = 0.75, 0.5  # Of an inset's sides that must be seams: in all, and of each.
+_SMALLEST_PART, _LINES_TRIED = 0.14, 6
 
 
 def is_panorama(image: NDArray) -> bool:
@@ -56,6 +29,44 @@ def is_gallery(image: NDArray, boxes: NDArray) -> bool:
     sizes = np.array([size for size, faces in tiles if faces == 1]).reshape(-1, 2)
     alike = (np.abs(np.log(sizes[:, None] / sizes)) < 0.12).all(-1).sum(1)
     return bool(alike.max(initial=0) >= max(2, len(boxes) / 2))
+
+
+def part_of_its_own(image: NDArray, boxes: NDArray) -> tuple[int, int, int, int] | None:
+    """x, y, width and height of a rectangle cut out by seams, with some faces but not all."""
+    pixels, (height, width) = image.astype(np.int16), image.shape[:2]
+    rows, columns = _breaks(pixels), _breaks(pixels.swapaxes(0, 1))
+    parts = {}
+    for (top, bottom), (left, right) in itertools.product(_pairs(rows), _pairs(columns)):
+        inside = ((boxes[:, :2] > (left, top)) & (boxes[:, :2] < (right, bottom))).all(1)
+        wide, high = right - left, bottom - top
+        # A line right across the picture may be a wall's corner, unless it divides it evenly.
+        at_edges = (left == 0) + (right == width) + (top == 0) + (bottom == height)
+        share = wide * high / (width * height)
+        if at_edges == 3 and np.abs(share - _EVEN).min() > 0.01:
+            continue
+        if inside.any() and not inside.all() and 0.25 < wide / high < 4:
+            sides = [rows[y, left:right] for y in (top, bottom) if 0 < y < height]
+            sides += [columns[x, top:bottom] for x in (left, right) if 0 < x < width]
+            seams = [side.mean() for side in sides]
+            if np.mean(seams) > _PART_SHARE and min(seams) > _LEAST_SEAM:
+                parts[left, top, wide, high] = min(seams), len(seams), left + top
+    return max(parts, key=parts.__getitem__, default=None)
+
+
+def _breaks(lines: NDArray) -> NDArray:
+    """(line, along it): where it differs from the line before far more than its neighbours do."""
+    jump = np.maximum.reduce(list(np.moveaxis(np.abs(np.diff(lines, axis=0)), -1, 0)))
+    jump = np.pad(jump, ((3, 2), (0, 0)))
+    return jump[2:-2] > 1.5 * np.maximum(jump[:-4], jump[4:]) + 2
+
+
+def _pairs(breaks: NDArray) -> list[tuple[int, int]]:
+    """Pairs from the picture's two edges and the lines with the longest breaks."""
+    count, length = breaks.shape
+    runs = cv2.blur(breaks.astype(np.float32), (max(1, round(_SMALLEST_PART * length)), 1))
+    likeliest = np.argsort(-(runs > 0.8).sum(1), kind="stable")[: 2 * _LINES_TRIED]
+    lines = sorted({0, count, *likeliest.tolist()})
+    return [(a, b) for a, b in itertools.combinations(lines, 2) if b - a > _SMALLEST_PART * count]
 
 
 def _tiles(image: NDArray, faces: NDArray, smallest: NDArray) -> list[tuple[tuple, int]]:

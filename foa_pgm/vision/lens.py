@@ -26,13 +26,17 @@ class Lens:
     def wraps(self) -> bool:
         return self.projection != "perspective"
 
-    def rays(self, pixels: NDArray) -> NDArray:
-        """Unit vectors (..., 3) for pixels (..., x and y)."""
-        left_up = np.array([self.width - 1, self.height - 1]) / 2 - pixels
+    def rays(self, pixels: NDArray, motions: NDArray | None = None) -> NDArray:
+        """Unit vectors (..., 3) for pixels (..., x and y), after any homographies (..., 3, 3)."""
+        points = np.insert(np.asarray(pixels, float), 2, 1, axis=-1)
+        if motions is not None:
+            points = np.matvec(motions, points)
+        weight = points[..., 2:]
+        left_up = weight * np.array([self.width - 1, self.height - 1]) / 2 - points[..., :2]
         if self.wraps:
-            return unit_vectors(left_up * 360 / self.width)
+            return unit_vectors(left_up / weight * 360 / self.width)
         focal = max(self.width, self.height) / 2 / np.tan(np.radians(self.fov / 2))
-        rays = np.insert(left_up, 0, focal, axis=-1)
+        rays = np.concatenate([focal * weight, left_up], axis=-1)
         return rays / np.linalg.norm(rays, axis=-1, keepdims=True)
 
     def stretch(self, pixels: NDArray) -> NDArray:
@@ -43,28 +47,24 @@ class Lens:
         axes = np.stack([right, np.cross(rays[:, 0], right)], axis=1)
         return np.linalg.inv(axes @ (rays[:, 1:] - rays[:, :1]).swapaxes(1, 2) / 0.01)
 
-    def angular_heights(self, boxes: NDArray) -> NDArray:
-        """Radians, for boxes (N, x, y and height)."""
-        return boxes[:, 2] / np.linalg.norm(self.stretch(boxes[:, :2])[..., 1], axis=-1)
-
     def view_maps(self, boxes: NDArray) -> NDArray:
         """(N, 2, 3): from an upright, undistorted view of each box to the picture."""
         linear = self.stretch(boxes[:, :2])
         linear *= (boxes[:, 2] / FACE / np.linalg.norm(linear[..., 1], axis=-1))[:, None, None]
         return np.dstack([linear, boxes[:, :2] - linear.sum(-1) * (VIEW - 1) / 2])
 
-    def view(self, image: NDArray, view_map: NDArray) -> NDArray:
+    def view(self, image: NDArray, view_map: NDArray, side: int = VIEW) -> NDArray:
         # Sampling finely and then averaging keeps a large face from aliasing.
         fine = int(np.clip(np.round(np.linalg.norm(view_map[:, 1]) + 0.2), 1, _MOST_OVERSAMPLING))
         finer = view_map @ np.array([[1, 0, (1 - fine) / 2], [0, 1, (1 - fine) / 2], [0, 0, fine]])
         sampled = cv2.warpAffine(
             image,
             finer / fine,
-            (VIEW * fine, VIEW * fine),
+            (side * fine, side * fine),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_WRAP if self.wraps else cv2.BORDER_REPLICATE,
         )
-        return cv2.resize(sampled, (VIEW, VIEW), interpolation=cv2.INTER_AREA)
+        return cv2.resize(sampled, (side, side), interpolation=cv2.INTER_AREA)
 
     def gaps(self, boxes: NDArray, others: NDArray) -> NDArray:
         """(N, M): distances between the middles of boxes, in their mean height."""

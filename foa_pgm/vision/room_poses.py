@@ -7,14 +7,18 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from foa_pgm.data.meeting import seats_of
 from foa_pgm.data.posteriors import TILT_BINS
+from foa_pgm.data.tables import POSITION
 from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.scene.scene import Scene
 
+from .eyes import believed_gaze
 from .placing import Viewpoint
 from .pose.estimator import BINS, estimates
 from .seats import Seat
 from .tracks import Tracks
+from .turned_away import with_turns_away
 
 _PAN_BINS = np.arange(-120, 121, 15.0)
 
@@ -26,6 +30,16 @@ class Footage(NamedTuple):
     view: Viewpoint
     offset: float
     seats: dict[str, Seat]
+
+    def sightings(self, name: str) -> NDArray:
+        return believed(self.tracks, self.seats[name])
+
+
+def believed(tracks: Tracks, seat: Seat) -> NDArray:
+    """One person's sightings, without the gaze of blinks, and with the times turned away."""
+    own = tracks.sightings[seat.rows]
+    own["gaze"] = believed_gaze(own)
+    return with_turns_away(own, tracks.times)
 
 
 class RoomPoses:
@@ -43,25 +57,43 @@ class RoomPoses:
         parts = []
         for one in cameras:
             for name, seat in one.seats.items():
-                seen = one.tracks.sightings[seat.rows]
+                seen = one.sightings(name)
                 moment = np.searchsorted(known, slots(seen["time"] + one.offset - clock))
                 row = moment * len(self._people) + self._people.index(name)
-                facing = np.full(len(seen), scene.participants[name].facing)
+                person = scene.participants[name]
+                head, gaze = (one.view.directions(seen, of) for of in ("head", "gaze"))
+                # The camera that a face is turned to sees it best.
+                weight = seen["confidence"] * np.exp(-((seen["head"][:, 0] / 45) ** 2))
                 parts.append(
-                    (row, one.view.heads(seen), one.view.posteriors(seen), seen["score"], facing)
+                    (
+                        row,
+                        weight,
+                        head,
+                        gaze,
+                        one.view.posteriors(seen),
+                        seen["confidence"],
+                        np.full(len(seen), person.facing),
+                        one.view.walks(seen, seat),
+                    )
                 )
-        self._row, self._head, self._posterior, self._score, self._facing = map(
+        self._row, self._weight, self._head, self._gaze, self._posterior, *rest = map(
             np.concatenate, zip(*parts)
         )
-        # The camera that a face is turned to sees it best.
-        self._weight = np.exp(-((estimates(self._posterior)[:, 0] / 45) ** 2))
+        self._confidence, self._facing, self._walk = rest
+        self._seats = np.tile(seats_of(scene), (len(self._times), 1))
 
     def table(self) -> pd.DataFrame:
-        """time, person, pan, tilt, confidence."""
+        """time, person, pan, tilt, confidence; gaze if there is any; x, y, z if anyone walks."""
         index = pd.MultiIndex.from_product([self._times, self._people], names=["time", "person"])
-        pan, tilt = angles_of(self._pooled(self._head)).T
-        facing, score = self._pooled(np.column_stack([self._facing, self._score])).T
-        columns = {"pan": wrap(pan - facing), "tilt": tilt, "confidence": score}
+        facing, confidence = self._pooled(np.column_stack([self._facing, self._confidence])).T
+        columns = {}
+        for prefix, directions in ("", self._head), ("gaze_", self._gaze):
+            if not np.isnan(directions).all():
+                pan, tilt = angles_of(self._pooled(directions)).T
+                columns |= {f"{prefix}pan": wrap(pan - facing), f"{prefix}tilt": tilt}
+        columns["confidence"] = confidence
+        if self._walk.any():
+            columns |= dict(zip(POSITION, (self._seats + self._pooled(self._walk)).T))
         return pd.DataFrame(columns, index).round(2).reset_index()
 
     def posteriors(self) -> xr.DataArray:
@@ -81,8 +113,10 @@ class RoomPoses:
 
     def _pooled(self, values: NDArray) -> NDArray:
         size = len(self._times) * len(self._people)
-        total = np.bincount(self._row, self._weight, size)
-        sums = [np.bincount(self._row, self._weight * column, size) for column in values.T]
+        known = ~np.isnan(values[:, 0])
+        row, weight = self._row[known], self._weight[known]
+        total = np.bincount(row, weight, size)
+        sums = [np.bincount(row, weight * column, size) for column in values[known].T]
         return np.column_stack(sums) / np.where(total > 0, total, np.nan)[:, None]
 
 

@@ -8,12 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foa_pgm.errors import InputError, warn
-from foa_pgm.io.files import PathLike
+from foa_pgm.errors import warn
+from foa_pgm.io.files import Paths
 
-from .video import Video
-
-Region = tuple[int, int, int, int]
+from .video import Region, Video, check_region, cropped
 
 _RATE = 4
 _STILL, _FADE = 4, 3  # Samples: still on either side, and the longest transition.
@@ -23,7 +21,7 @@ _MARGIN = 3  # Cells around anything that keeps moving.
 _LEAST_CELLS = 16  # Of 1,296. A cursor that jumps changes eight at most.
 
 
-def slide_changes(video: PathLike, region: Region | None = None) -> pd.DataFrame:
+def slide_changes(video: Paths, region: Region | None = None) -> pd.DataFrame:
     """The `time` of each change in a screen recording, or in x, y, width, height of a picture."""
     source, changes = Video(video), [-np.inf]
     window: deque[tuple[float, NDArray, NDArray]] = deque(maxlen=2 * _STILL + _FADE + 1)
@@ -33,21 +31,16 @@ def slide_changes(video: PathLike, region: Region | None = None) -> pd.DataFrame
         if len(window) == window.maxlen and (start := _change(window)) > changes[-1] + 1:
             changes.append(start)
     if source.damage:
-        warn(f"{source.path} {source.damage}; what could be read is kept")
+        warn(f"{source.damage}; what could be read is kept")
     return pd.DataFrame({"time": np.round(changes[1:], 2)})
 
 
 def _screens(video: Video, region: Region) -> Iterator[tuple[float, NDArray]]:
     """At an even rate, though a screen recorder may write frames only when something changes."""
-    x, y, width, height = region
-    if min(x, y, width - 8, height - 8, video.width - x - width, video.height - y - height) < 0:
-        raise InputError(
-            f"the slides' region {region} is not inside {video.path}; give x, y, width and height "
-            f"in its {video.width} × {video.height} pixels"
-        )
     held, last = None, 0.0
     for time, image in video.frames(_RATE):
-        grey = cv2.cvtColor(image[y : y + height, x : x + width], cv2.COLOR_BGR2GRAY)
+        check_region(region, image, video.path, 8)
+        grey = cv2.cvtColor(cropped(image, region), cv2.COLOR_BGR2GRAY)
         if held is not None:
             yield from [(last, held)] * min(3 * _STILL, round((time - last) * _RATE) - 1)
         # Blurred, because a codec sharpens text anew at each key frame.

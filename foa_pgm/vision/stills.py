@@ -1,4 +1,4 @@
-"""Head pose in still images."""
+"""Head pose and eye gaze in still images."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,39 +8,45 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from foa_pgm.data.tables import ANGLES
 from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike
 
 from .closeup import look_closer
-from .detectors import Detector, load_detector
+from .detectors import Detector
+from .front_end import FrontEnd
 from .lens import Lens
-from .pose import load_estimator
-from .pose.estimator import Estimator, estimates
+from .sightings import SIGHTING, with_readings
 from .video import Frame
 
 
 def head_poses(
-    images: Iterable[PathLike], estimator: str | Path = "cnn", detector: str | Path | None = None
+    images: Iterable[PathLike],
+    estimator: str | Path | None = None,
+    detector: str | Path | None = None,
 ) -> pd.DataFrame:
-    """file, pan and tilt of each image's largest face; zero is looking into the lens."""
-    heads, faces, rows = load_estimator(estimator), load_detector(detector), []
+    """A row for each image's largest face; zero is looking into the lens."""
+    front_end, rows = FrontEnd.load(detector, estimator), []
     for path in images:
-        rows.append((str(path), *head_pose(read_image(Path(path)), heads, faces)))
+        rows.append((str(path), *face_values(read_image(Path(path)), front_end)))
         if np.isnan(rows[-1][1]):
             warn(f"{path}: found no face")
-    return pd.DataFrame(rows, columns=["file", "pan", "tilt"])
+    table = pd.DataFrame(rows, columns=["file", *ANGLES, "confidence"])
+    return table.assign(detector=front_end.detector.name, estimator=front_end.estimator.name)
 
 
-def head_pose(image: NDArray, estimator: Estimator, detector: Detector) -> NDArray:
-    box = largest_face(image, detector)
-    if box is None:
-        return np.full(2, np.nan)
-    estimator.restart()
-    evidence = estimator.look(
-        detector, Frame(0, image), _lens(image), box[None], np.zeros(1)
-    ).evidence
-    posteriors = estimator.posteriors(evidence, detector)
-    return estimates(posteriors)[0] if posteriors.any() else np.full(2, np.nan)
+def face_values(image: NDArray, front_end: FrontEnd) -> NDArray:
+    """The largest face's `ANGLES`, and the confidence."""
+    (detector, estimator), face = front_end, np.zeros(1, SIGHTING)
+    if (box := largest_face(image, detector)) is not None:
+        estimator.restart()
+        _, evidence, face["score"] = estimator.look(
+            detector, Frame(0, image), _lens(image), box[None], np.zeros(1)
+        )
+    if not face["score"][0]:
+        return np.full(len(ANGLES) + 1, np.nan)
+    (face,) = with_readings(face, estimator.readings(evidence, detector))
+    return np.array([*face["head"], *face["gaze"], face["confidence"]], float)
 
 
 def largest_face(image: NDArray, detector: Detector) -> NDArray | None:

@@ -1,7 +1,9 @@
 """A whole video's sightings, kept on disk in stretches so that a run can resume."""
 
+import hashlib
 import itertools
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,37 +12,47 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from foa_pgm.errors import InputError, warn
+from foa_pgm.errors import warn
 from foa_pgm.io.files import staged, write_text
 from foa_pgm.io.fingerprints import fingerprint
 
-from .detectors import Detector
+from .background import Background, sketch
+from .cuts import Cuts
 from .follower import Follower, Stretch
-from .footage import is_gallery
+from .front_end import FrontEnd
 from .lens import Lens
-from .pose.estimator import Estimator
-from .video import Video
+from .sightings import with_bearings
+from .video import Frame, Video
 
-_VERSION = 1
+_VERSION = 2
 STRETCH_SECONDS = 20
-_CUT_EVERY = 120  # Seconds. A camera that is knocked less often is still a fixed camera.
-_NO_ROOM = (
-    "Its faces share no room, so who looks at whom cannot be told. Use a recording from a fixed "
-    "camera in the room; if this is one, add --shared-room"
-)
+_LEAD_IN = 2  # Seconds that a resumed run sees again, to take up the background.
+_FINISHED = "finished.json"
 
 
 @dataclass(frozen=True)
 class Tracks:
-    """The sampled frames' `times`, and a row of `follower.SIGHTING` for each face in each."""
+    """The sampled frames' `times`, and a row of `SIGHTING` for each face in each.
+
+    Attributes:
+        motions: The camera's, at each time.
+        cuts: When the view changes. If that stopped the tracking, the rest is missing.
+        lost: When the background was.
+        made_by: The front end's name.
+    """
 
     video: Video
+    lens: Lens
     times: NDArray
+    motions: NDArray
     sightings: NDArray
     pictures: dict[float, Path]
+    cuts: NDArray
+    lost: NDArray
+    made_by: str
 
     def picture(self, time: float) -> NDArray:
-        return _picture(_load(self.pictures[time]))
+        return np.asarray(cv2.imdecode(_load(self.pictures[time]).picture, cv2.IMREAD_COLOR))
 
 
 def track_faces(
@@ -48,68 +60,98 @@ def track_faces(
     lens: Lens,
     cache: Path,
     rate: float,
-    detector: Detector,
-    estimator: Estimator,
-    shared_room: bool = False,
+    front_end: FrontEnd,
+    past_cuts: bool = False,
     progress: Callable[[float], object] = lambda share: None,
 ) -> Tracks:
-    """Each stretch starts afresh, so a resumed run gives what an unbroken one does."""
-    settings = f"{_VERSION} {rate:g} {lens.projection} {video.mirror}".encode()
-    settings += detector.key + estimator.key
-    folder = cache / fingerprint(video.path, "sample", settings)[:16]
-    finished = folder / "finished.txt"
+    """A front end that only stands in gives way to a better one's tracks, if `cache` has them."""
+    settings = f"{_VERSION} {rate:g} {lens.projection} {video.framing}"
+    for part in video.parts:
+        settings = fingerprint(part.path, "sample", settings.encode())
+    folder = cache / f"{settings[:16]}-{hashlib.sha256(front_end.key).hexdigest()[:8]}"
+    made = {
+        _ending(one.parent)["made_by"]: one.parent
+        for one in cache.glob(f"{settings[:16]}-*/{_FINISHED}")
+    }
+    folder = next((made[name] for name in front_end.betters if name in made), folder)
+    if (folder / _FINISHED).exists():
+        ending = _ending(folder)
+    else:
+        ending = _follow(video, lens, folder, rate, front_end, past_cuts, progress)
+    if ending["damage"]:
+        warn(f"{ending['damage']}; what could be read is kept")
 
-    def saved() -> list[Path]:
-        return sorted(folder.glob("*.npz"))
-
-    if not finished.exists():
-        start = max((int(path.stem) + 1 for path in saved()), default=0) * STRETCH_SECONDS
-        stretches = itertools.groupby(
-            video.frames(rate, start), lambda frame: int((frame.time + 1e-3) / STRETCH_SECONDS)
-        )
-        with ThreadPoolExecutor(1) as thread:
-            saving = thread.submit(lambda: None)
-            for number, frames in stretches:
-                finish = Follower(lens, detector, estimator).follow(frames)
-                saving.result()
-                if number == 3 and not shared_room:
-                    _refuse_without_room(video, lens, saved(), video.seconds or np.inf)
-                saving = thread.submit(_save, finish, folder / f"{number:06}.npz")
-                progress(min(1, video.end / (video.seconds or np.inf)))
-            saving.result()
-        write_text(finished, video.damage)
-    if damage := finished.read_text("utf-8"):
-        warn(f"{video.path} {damage}; what could be read is kept")
-
-    times, sightings, pictures, cuts = [], [], {}, []
-    for number, path in enumerate(saved()):
+    stretches, pictures = [], {}
+    for number, path in enumerate(_saved(folder)):
         stretch = _load(path)
         stretch.sightings["track"] += number * 2**16
-        times.append(stretch.times)
-        sightings.append(stretch.sightings)
+        motions = stretch.motions[np.searchsorted(stretch.times, stretch.sightings["time"])]
+        sightings = with_bearings(stretch.sightings, lens, motions)
+        stretches.append((stretch.times, stretch.motions, sightings, stretch.cuts, stretch.lost))
         pictures[float(stretch.picture_time)] = path
-        cuts += list(stretch.cuts)
-    if not shared_room:
-        _refuse_without_room(video, lens, saved(), times[-1][-1])
-    if cuts:
-        warn(f"{video.path}: the picture jumps at {cuts[0]:.1f} s; seats assume a fixed camera")
-    return Tracks(video, np.concatenate(times), np.concatenate(sightings), pictures)
+    times, motions, sightings, cuts, lost = map(np.concatenate, zip(*stretches))
+    cuts, lost = np.union1d(cuts, ending["cuts"]), np.unique(lost)
+    return Tracks(video, lens, times, motions, sightings, pictures, cuts, lost, ending["made_by"])
 
 
-def _refuse_without_room(video: Video, lens: Lens, paths: list[Path], seconds: float) -> None:
-    cuts = np.concatenate([_load(path).cuts for path in paths])
-    if len(cuts) > seconds / _CUT_EVERY:
-        raise InputError(
-            f"{video.path} cuts between views, first at {cuts[0]:.1f} s, like an edited film or a "
-            f"video call's active-speaker view. {_NO_ROOM}"
+def _follow(
+    video: Video,
+    lens: Lens,
+    folder: Path,
+    rate: float,
+    front_end: FrontEnd,
+    past_cuts: bool,
+    progress: Callable[[float], object],
+) -> dict:
+    """Faces are found afresh in each stretch, so that an interruption changes nothing of them."""
+    done, cuts = _saved(folder), Cuts()
+    start = (int(done[-1].stem) + 1) * STRETCH_SECONDS if done else 0
+    frames: Iterator[Frame] = video.frames(rate, max(0, start - _LEAD_IN))
+    background = Background(lens)
+    if done:
+        background, frames = _resumed(_load(done[-1]), frames, lens, cuts)
+    stretches = itertools.groupby(frames, lambda one: int((one.time + 1e-3) / STRETCH_SECONDS))
+    with ThreadPoolExecutor(1) as thread:
+        saving, is_whole = thread.submit(lambda: None), True
+        for number, own in stretches:
+            if cuts.times and not past_cuts:
+                is_whole = False
+                break
+            finish = Follower(lens, front_end, background, cuts).follow(own)
+            saving.result()
+            saving = thread.submit(_save, finish, folder / f"{number:06}.npz")
+            progress(min(1, video.end / (video.seconds or np.inf)))
+        saving.result()
+    cuts.finish()
+    ending = {"made_by": front_end.name, "damage": video.damage, "cuts": cuts.times}
+    if is_whole:
+        write_text(folder / _FINISHED, json.dumps(ending))
+    return ending
+
+
+def _resumed(
+    last: Stretch, frames: Iterator[Frame], lens: Lens, cuts: Cuts
+) -> tuple[Background, Iterator[Frame]]:
+    """Show the end of the last stretch to `cuts` and a new background; give the frames after it."""
+    background = Background(lens, last.motions[-1])
+    for frame in frames:
+        if frame.time > last.times[-1]:
+            return background, itertools.chain([frame], frames)
+        edges = sketch(frame.image)
+        background = Background(lens, last.motions[np.searchsorted(last.times, frame.time)])
+        background.renew(
+            frame.time, edges, last.sightings["box"][last.sightings["time"] == frame.time]
         )
-    votes = []
-    for stretch in map(_load, paths[:: len(paths) // 9 + 1]):
-        boxes = stretch.sightings["box"][stretch.sightings["time"] == stretch.picture_time]
-        if len(boxes) > 1 and not lens.wraps:
-            votes.append(is_gallery(_picture(stretch), boxes))
-    if votes and np.mean(votes) >= 0.5:
-        raise InputError(f"{video.path} looks like a video call's gallery of tiles. {_NO_ROOM}")
+        cuts.see(frame.time, edges, background.to_start)
+    return background, frames
+
+
+def _saved(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.npz"))
+
+
+def _ending(folder: Path) -> dict:
+    return json.loads((folder / _FINISHED).read_text("utf-8"))
 
 
 def _save(finish: Callable[[], Stretch], path: Path) -> None:
@@ -120,7 +162,3 @@ def _save(finish: Callable[[], Stretch], path: Path) -> None:
 def _load(path: Path) -> Stretch:
     with np.load(path) as file:
         return Stretch(**file)
-
-
-def _picture(stretch: Stretch) -> NDArray:
-    return np.asarray(cv2.imdecode(stretch.picture, cv2.IMREAD_COLOR))

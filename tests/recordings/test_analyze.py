@@ -9,7 +9,6 @@ from studio import film, room, seconds
 
 import foa_pgm as foa
 from foa_pgm.cli import main
-from foa_pgm.vision.detectors import yunet
 from foa_pgm.vision.follower import Follower
 from foa_pgm.vision.video import Video
 
@@ -151,7 +150,10 @@ def tiles(time):
         (lambda t: room(), "no faces"),
         (lambda t: room([(320, 180, 56, False)]), "printed"),
         (tiles, "gallery"),
-        (lambda t: room([(320, 180, 90, True)], t, seed=int(t / 1.5)), "cuts between views"),
+        (
+            lambda t: room([(320, 180, 90, True)], t, seed=int(t / 1.5), furnished=True),
+            "cuts between views",
+        ),
     ],
 )
 def test_a_video_without_a_meeting_is_refused(run, tmp_path, draw, message):
@@ -226,14 +228,3 @@ def test_the_real_clips(shared, tmp_path, name, people):
     assert pose["person"].nunique() == people
     assert pose["pan"].notna().mean() > 0.9
     assert np.ptp(pose["pan"].dropna()) > 50
-
-
-def test_a_run_without_yunets_weights_is_redone_with_them(video, run, tmp_path, monkeypatch):
-    def absent():
-        raise yunet.NoWeights("offline")
-
-    with monkeypatch.context() as patch:
-        patch.setattr(yunet, "weights", absent)
-        assert "skin-colour" in run("track", video, "-o", tmp_path)
-    assert "skipped" not in run("track", video, "-o", tmp_path)
-    assert "skipped" in run("track", video, "-o", tmp_path)

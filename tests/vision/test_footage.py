@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from studio import room, seconds
+from studio import room
 
 from foa_pgm.vision import footage
 
@@ -32,19 +32,15 @@ def test_a_room_with_a_table_and_a_door_frame_is_not_a_gallery():
     assert not footage.is_gallery(image, np.array(faces, float)[:, :3])
 
 
-def cuts(draw):
-    return footage.cuts(seconds(4), [footage.thumbnail(draw(t)) for t in seconds(4)]).tolist()
-
-
-def test_only_a_new_view_is_a_cut():
-    def passing(time):
-        image = room()
-        image[:, max(0, round(2500 * (time - 2.1))) : max(0, round(2500 * (time - 1.8)))] = 60
-        return image
-
-    assert cuts(lambda t: room(seed=int(t >= 2))) == [2]
-    assert cuts(lambda t: room() // (1 + int(t >= 2))) == []
-    assert cuts(passing) == []
+@pytest.mark.parametrize("part", [(320, 0, 320, 360), (420, 20, 200, 112)], ids=["half", "inset"])
+def test_a_part_of_its_own_is_found_and_a_door_frame_is_none(part):
+    x, y, width, height = part
+    boxes = np.array([(100, 200, 50), (220, 200, 50), (x + width / 2, y + height / 2, 40)])
+    image = room([(*box, 0) for box in boxes])
+    image[:230, 276:284] = 20
+    assert footage.part_of_its_own(image, boxes) is None
+    image[y : y + height, x : x + width] = room([(width / 2, height / 2, 40, 0)], 0, part[2:], 1)
+    assert footage.part_of_its_own(image, boxes) == part
 
 
 def test_a_panorama_is_told_from_a_wide_picture():

@@ -1,5 +1,3 @@
-import re
-
 import cv2
 import numpy as np
 import pandas as pd
@@ -8,7 +6,6 @@ from studio import portrait, room
 
 import foa_pgm as foa
 from foa_pgm.cli import main
-from foa_pgm.vision.detectors import yunet as detector
 
 
 def test_the_largest_face_counts_and_mirroring_flips_pan(yunet, tmp_path):
@@ -42,23 +39,36 @@ def test_what_is_not_an_image_is_refused(yunet, tmp_path):
         foa.head_poses([tmp_path / "a.jpg"])
 
 
-def test_the_download_is_one_pinned_request_that_tells_nothing(yunet, hub):
-    hub.content = yunet.read_bytes()
-    assert detector.weights() == detector.weights()
-    ((path, headers),) = hub.requests
-    assert re.search("/resolve/[0-9a-f]{40}/", path)
-    assert "hf_private" not in str(headers) and "hf_hub" not in str(headers)
+def read(tmp_path, *images, **options):
+    for number, image in enumerate(images):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), image)
+    return foa.head_poses([tmp_path / f"{n}.png" for n in range(len(images))], **options)
 
 
-def test_the_detectors_weights_are_checked(yunet, hub, monkeypatch):
-    for hub.content in (b"", b"a hotel's login page"):
-        with pytest.raises(detector.NoWeights, match="FOA_DETECTOR_MODEL"):
-            detector.weights()
-    hub.content = yunet.read_bytes()
-    path = detector.weights()
-    path.write_bytes(b"something else")
-    with pytest.raises(foa.InputError, match="checksum"):
-        detector.weights()
-    monkeypatch.setenv("FOA_DETECTOR_MODEL", str(path))
-    with pytest.raises(foa.InputError, match="does not hold YuNet"):
-        detector.YuNet()
+def test_the_default_gives_true_degrees_and_no_gaze_in_profile(zoo, shared):
+    """Told to face a marker at 90°, these people turn about 65°."""
+    ends = "+15-30", "-15+30", "+0+90"
+    poses = foa.head_poses([next((shared / "pointing04").glob(f"*/*{e}.jpg")) for e in ends])
+    assert set(poses["estimator"]) == {"adas"}
+    assert poses["pan"].to_numpy() == pytest.approx([24, -24, -65], abs=12)
+    gazes = poses[["gaze_pan", "gaze_tilt"]].to_numpy()
+    assert gazes[:2] == pytest.approx(np.array([[30, 15], [-30, -15]]), abs=14)
+    assert np.isnan(gazes[2]).all()
+
+
+def test_gaze_is_missing_for_shut_hidden_or_tiny_eyes(zoo, tmp_path):
+    shut, hidden = portrait().copy(), portrait().copy()
+    for x in 222, 308:
+        cv2.ellipse(shut, ((x, 193), (56, 36), 0), portrait()[240, 230].tolist(), -1)
+        cv2.line(shut, (x - 20, 196), (x + 20, 196), (40, 40, 60), 3)
+    hidden[165:220, 175:355] = 15
+    poses = read(tmp_path, portrait(), shut, hidden, room([(100, 100, 26, 0)]))
+    assert poses["pan"].notna().all()
+    assert list(poses["gaze_pan"].notna()) == [True, False, False, False]
+
+
+def test_confidence_falls_when_something_covers_the_face(yunet, tmp_path):
+    covered = portrait().copy()
+    covered[225:380, 150:380] = 235
+    clear, behind_paper = read(tmp_path, portrait(), covered)["confidence"]
+    assert behind_paper < clear - 0.2

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 from studio import film, room, seconds
 
-from foa_pgm.vision.detectors import load_detector
+from foa_pgm.vision.front_end import FrontEnd
 from foa_pgm.vision.lens import Lens
-from foa_pgm.vision.pose import load_estimator
 from foa_pgm.vision.seats import find_seats
 from foa_pgm.vision.tracks import track_faces
 from foa_pgm.vision.video import Video
@@ -16,9 +15,9 @@ def seated(path, projection="perspective"):
     video = Video(path)
     lens = Lens(video.width, video.height, projection)
     sightings = track_faces(
-        video, lens, path.parent / "cache", 10, load_detector(), load_estimator()
+        video, lens, path.parent / "cache", 10, FrontEnd.load(None, None)
     ).sightings
-    return sightings, find_seats(sightings, lens, 10)
+    return sightings, find_seats(sightings, 10)
 
 
 def test_identity_holds_through_absence_leaning_posters_and_a_passer_by(tmp_path):

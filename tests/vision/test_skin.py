@@ -4,11 +4,12 @@ import pytest
 from studio import film, portrait, room, seconds
 
 import foa_pgm as foa
-from foa_pgm.vision.detectors import load_detector, yunet
-from foa_pgm.vision.follower import SIGHTING
+from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.seats import find_seats
+from foa_pgm.vision.sightings import SIGHTING, with_bearings
 from foa_pgm.vision.skin_colour import SkinColour, cheeks
+from foa_pgm.vision.weights import NoWeights
 
 
 def pair(time):
@@ -18,11 +19,12 @@ def pair(time):
 
 
 def test_without_weights_or_network_it_takes_over_and_says_so(hub, tmp_path):
-    with pytest.warns(foa.FoaWarning, match="skin-colour detector"):
+    with pytest.warns(foa.FoaWarning, match="using the built-in"):
         tracked = foa.track(film(tmp_path / "a.mp4", pair, seconds(4)), tmp_path / "out")
+    assert tracked.record.made_by.startswith("detector skin, estimator cnn")
     boxes = np.array([seat.box for seat in tracked.cameras["main"].seats.values()])
     assert boxes[:, :2] == pytest.approx(np.array([[160, 150], [470, 150]]), abs=15)
-    with pytest.raises(yunet.NoWeights):
+    with pytest.raises(NoWeights):
         load_detector("yunet")
 
 
@@ -50,5 +52,5 @@ def test_of_one_persons_regions_the_uppermost_is_the_face():
     sightings["time"], sightings["track"], sightings["change"] = seconds(3)[:, None], [0, 1, 2], 1
     sightings["score"] = 1
     sightings["box"] = [(100, 100, 50), (120, 220, 40), (400, 220, 50)]
-    seats = find_seats(sightings.ravel(), Lens(640, 360), 10, hands=True).seats
+    seats = find_seats(with_bearings(sightings.ravel(), Lens(640, 360)), 10, hands=True).seats
     assert [seat.box[0] for seat in seats] == [100, 400]

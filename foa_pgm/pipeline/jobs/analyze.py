@@ -8,7 +8,7 @@ from foa_pgm.io.files import PathLike, Paths, as_paths
 from foa_pgm.io.formats.scene_file import read_scene
 from foa_pgm.io.manifest import Entry, is_manifest, read_manifest
 from foa_pgm.models import Model
-from foa_pgm.vision.slides import Region
+from foa_pgm.vision.video import Region
 
 from ..corpus import OnFailure, Prepare, Result, Task, Workers, run_each
 from ..models import has_foreign_factor, open_model
@@ -43,7 +43,8 @@ def analyze(
     `scene` to `posteriors` are as for `foa.track`, and those from `force` on as for `foa.decode`.
 
     Args:
-        videos: Separate meetings, in `out/NAME`, unless a scene binds them. Or a manifest.
+        videos: Separate meetings, in `out/NAME`, unless a scene or `settings.join` binds
+            them. Or a manifest.
         model: None stops before decoding.
         overlay: Also write overlay.mp4.
     """
@@ -52,7 +53,9 @@ def analyze(
         posteriors |= any("pose_posterior" in factor.observes for factor in loaded.factors)
         force |= has_foreign_factor(loaded)
     paths = [path.absolute() for path in as_paths(videos)]
-    meetings = _meetings(paths, _absolute(scene), Path(out).absolute())
+    meetings = _meetings(
+        paths, _absolute(scene), Path(out).absolute(), bool(settings and settings.join)
+    )
     if len(meetings) > 1 and (speech or audio or screen):
         raise InputError("speech and slides belong to one meeting; list them in a manifest")
     tasks = {}
@@ -83,7 +86,7 @@ def track(
 
 
 def _meetings(
-    videos: list[Path], scene: Path | None, out: Path
+    videos: list[Path], scene: Path | None, out: Path, join: bool
 ) -> dict[Path, tuple[Entry, list[Path]]]:
     """Each meeting's entry and videos, by its results folder."""
     if len(videos) == 1 and is_manifest(videos[0]):
@@ -92,7 +95,8 @@ def _meetings(
     if len(videos) == 1 and not videos[0].is_file():
         raise InputError(f"{videos[0]} is not a file; check the path")
     scene = scene or out / "scene.yaml"
-    if len(videos) < 2 or (scene.exists() and len(read_scene(scene).cameras) > 1):
+    cameras = read_scene(scene).cameras.values() if len(videos) > 1 and scene.exists() else ()
+    if join or len(videos) < 2 or sum(1 + len(one.continued) for one in cameras) > 1:
         return {out: (Entry(out.name), videos)}
     if len({video.stem for video in videos}) < len(videos):
         raise InputError("two videos have the same name; rename one, or run each by itself")

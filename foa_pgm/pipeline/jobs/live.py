@@ -39,7 +39,7 @@ def live(
     seconds: float = 3,
     save: PathLike | None = None,
     detector: str | None = None,
-    estimator: str = "cnn",
+    estimator: str | None = None,
     say: Say = ignore,
     complain: Say = warn,
 ) -> int:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from foa_pgm.data.tables import ANGLES
 from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike, Paths, as_paths, write_text
 from foa_pgm.io.formats.csv_file import table_text
@@ -18,7 +19,7 @@ def pose(
     images: Paths,
     out: PathLike | None = None,
     *,
-    estimator: str | Path = "cnn",
+    estimator: str | Path | None = None,
     detector: str | Path | None = None,
     progress: Progress = ignore,
 ) -> pd.DataFrame:
@@ -32,7 +33,9 @@ def pose(
             progress(path.name, done / len(paths))
             yield path
 
-    table = head_poses(each_image(), estimator, detector).round(1)
+    table = head_poses(each_image(), estimator, detector).round(
+        dict.fromkeys(ANGLES, 1) | {"confidence": 2}
+    )
     if table["pan"].isna().all():
         raise InputError(
             "found no face in any image; a face needs about 24 pixels, and to be upright"

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from foa_pgm.io.files import PathLike
-from foa_pgm.vision.pose.estimator import Estimator
+from foa_pgm.vision.pose.estimator import Trainable
 from foa_pgm.vision.training.images import adapt_estimator, train_estimator
 
 from ..outputs import new_file
@@ -15,7 +15,7 @@ def train(
     estimator: str = "cnn",
     detector: str | None = None,
     progress: Progress = ignore,
-) -> Estimator:
+) -> Trainable:
     """`foa.train_estimator`, saved in the new file `out`."""
     path = new_file(out)
     progress("training", 0)
@@ -32,7 +32,7 @@ def adapt(
     biases_only: bool = False,
     detector: str | None = None,
     progress: Progress = ignore,
-) -> Estimator:
+) -> Trainable:
     """`foa.adapt_estimator`, saved in the new file `out`."""
     path = new_file(out)
     progress("adapting", 0)

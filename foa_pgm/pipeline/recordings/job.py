@@ -1,6 +1,7 @@
 """What `analyze` and `track` do for one meeting."""
 
 import copy
+import hashlib
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,9 @@ from foa_pgm.io.folder import Files
 from foa_pgm.io.formats.scene_file import read_scene
 from foa_pgm.io.manifest import Entry
 from foa_pgm.io.media import Recording, linked
+from foa_pgm.io.tracking_record import NAME
 from foa_pgm.models import Model
-from foa_pgm.vision.detectors import load_detector
-from foa_pgm.vision.slides import Region
+from foa_pgm.vision.video import Region
 
 from ..progress import Progress
 from ..results import write_results
@@ -23,6 +24,7 @@ from ..results_folder import ResultsFolder
 from .people import Settings, Tracked
 
 _MEETING_FILES = ("scene", "sources", "pose", "posteriors", "likelihoods", "speech", "slides")
+_MOST_NOTES = 8
 
 
 class VideoJob(NamedTuple):
@@ -42,22 +44,23 @@ class VideoJob(NamedTuple):
     overlay: bool
 
     def run(self, progress: Progress, force: bool) -> str | None:
-        # The default detector becomes YuNet once its weights can be had, so its name is not enough.
-        detector = load_detector(self.settings.detector)
+        # The defaults change once their weights can be had, so their names are not enough.
+        settings = self.settings.loaded()
         options = self._asdict() | {
             "model": self.model and self.model.to_dict(),
-            "detector": detector.key,
+            "front_end": hashlib.sha256(settings.front_end.key).hexdigest(),
             "recordings": [
                 fingerprint(one, "sample") for one in self._recordings() if one.is_file()
             ],
         }
-        work = partial(self._work, copy.replace(self.settings, detector=detector), progress)
+        work = partial(self._work, settings, progress)
         return ResultsFolder(self.folder).update(work, options, self._inputs, force)
 
     def _recordings(self) -> list[Path]:
         scene = self.scene or self.folder / "scene.yaml"
         cameras = read_scene(scene).cameras.values() if scene.is_file() else ()
-        named = [*self.videos, *self.audio, *(scene.parent / one.video for one in cameras)]
+        files = [name for one in cameras for name in (one.video, *one.continued)]
+        named = [*self.videos, *self.audio, *(scene.parent / name for name in files)]
         # Tracking writes a scene that names a video again, which must not count as a change.
         return sorted({path.resolve() for path in (*named, self.screen) if path})
 
@@ -90,7 +93,11 @@ class VideoJob(NamedTuple):
             files = Files(slides=listed.get("slides"), sources=listed.get("sources"), labels=False)
             meeting = copy.replace(self.entry, folder=self.folder, files=files).read()
             cameras = tracked.cameras.values()
-            videos = [Recording(one.tracks.video.path, one.offset) for one in cameras]
+            videos = [
+                Recording(part.path, one.offset + part.offset)
+                for one in cameras
+                for part in one.tracks.video.parts
+            ]
             focus = linked(self.model.decode(meeting), videos)
             lines.append(write_results(focus, ResultsFolder(self.folder)))
         if self.overlay:
@@ -103,7 +110,9 @@ def _write_overlays(
 ) -> None:
     from foa_pgm.report.overlay import write_overlay
 
-    inputs = {footage.tracks.video.path.resolve() for footage in tracked.cameras.values()}
+    inputs = {
+        part.path.resolve() for one in tracked.cameras.values() for part in one.tracks.video.parts
+    }
     for number, footage in enumerate(tracked.cameras.values(), start=1):
         path = folder / (f"overlay-{number}.mp4" if len(tracked.cameras) > 1 else "overlay.mp4")
         if path.resolve() in inputs:
@@ -113,7 +122,12 @@ def _write_overlays(
 
 def _summary(tracked: Tracked, folder: Path) -> list[str]:
     seen = tracked.pose["pan"].notna().groupby(tracked.pose["person"], sort=False).mean()
+    notes = list(map(str, tracked.record.notes))
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"{folder / NAME} has {len(notes) - _MOST_NOTES} more such notes"]
     return [
+        f"Tracked with {tracked.record.made_by}",
+        *notes,
         "Seen for this share of the time: " + ", ".join(f"{p} {s:.0%}" for p, s in seen.items()),
         *(
             f"The voice {voice} is taken to be {person}, who is looked at while it speaks"

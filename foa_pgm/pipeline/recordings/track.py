@@ -1,6 +1,5 @@
 """Recordings in, a meeting folder out."""
 
-import copy
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,18 +8,21 @@ import pandas as pd
 from foa_pgm.audio.speech import speech_from_microphones
 from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike, Paths, as_paths, write_text
+from foa_pgm.io.fingerprints import fingerprint
 from foa_pgm.io.formats.csv_file import table_text
 from foa_pgm.io.formats.posterior_file import write_posteriors
 from foa_pgm.io.formats.scene_file import read_scene, scene_text
 from foa_pgm.io.spans import read_speech, speech_file
+from foa_pgm.io.tracking_record import NAME, TrackingRecord
 from foa_pgm.report.people import plot_people
 from foa_pgm.scene.scene import Scene
-from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.room_poses import RoomPoses
-from foa_pgm.vision.slides import Region, slide_changes
+from foa_pgm.vision.slides import slide_changes
+from foa_pgm.vision.video import Region
 
 from ..progress import Progress, ignore
 from ..results_folder import ResultsFolder
+from .notes import made_by, notes_on, refuse_worse
 from .people import Settings, Tracked, with_scene, without_scene
 from .speech import named_speech
 
@@ -60,12 +62,16 @@ def track(
     own_scene = folder.declared_scene()
     scene_file = Path(scene) if scene else own_scene
     declared = read_scene(scene_file) if scene_file else None
-    bound = _bound_videos(declared, scene_file, paths) if declared and scene_file else {}
-    if not declared and len(paths) != 1:
-        raise InputError("name one video, or give a --scene whose `cameras` bind several")
+    bound = (
+        _bound_videos(declared, scene_file, paths, settings.join) if declared and scene_file else {}
+    )
+    if not declared and len(paths) != 1 and not (paths and settings.join):
+        raise InputError(
+            "name one video, or --join the parts of one, or give a --scene with `cameras`"
+        )
     posteriors |= (folder.path / "posteriors.nc").exists()
     copies_scene = scene_file != own_scene and not (own_scene and declared == read_scene(own_scene))
-    folder.check_replaceable("pose.csv", "posteriors.nc")
+    folder.check_replaceable("pose.csv", "posteriors.nc", NAME)
     if copies_scene:
         folder.check_replaceable("scene.yaml")
     if speech or audio:
@@ -78,15 +84,16 @@ def track(
     slides = None
     if screen or slide_region:
         progress("finding slide changes", 0)
-        slides = slide_changes(screen or next(iter(bound.values() or paths)), slide_region)
+        slides = slide_changes(screen or next(iter(bound.values()), paths), slide_region)
         if not screen and declared:
             slides["time"] += next(iter(declared.cameras.values())).offset
 
-    settings = copy.replace(settings, detector=load_detector(settings.detector))
+    settings = settings.loaded()
     if declared:
         used, cameras = declared, with_scene(declared, bound, folder.tracks, settings, progress)
     else:
-        used, cameras = without_scene(paths[0], folder.tracks, settings, progress)
+        used, cameras = without_scene(paths, folder.tracks, settings, progress)
+    refuse_worse(folder.path / "pose.csv", made_by(cameras), settings.front_end)
     if slides is not None and all(target.role != "screen" for target in used.targets.values()):
         warn("there are slides but no screen to look at; add one to scene.yaml, and run this again")
     poses = RoomPoses(list(cameras.values()), used, settings.rate)
@@ -99,6 +106,12 @@ def track(
             text = scene_text(used) if declared else _INFERRED + scene_text(used)
             (scratch / "scene.yaml").write_text(text, "utf-8")
         pose.to_csv(scratch / "pose.csv", index=False)
+        record = TrackingRecord(
+            made_by=made_by(cameras),
+            pose=fingerprint(scratch / "pose.csv"),
+            notes=notes_on(used, pose, cameras),
+        )
+        (scratch / NAME).write_text(record.model_dump_json(indent=2), "utf-8")
         plot_people(used, cameras).savefig(scratch / "people.png")
         if posteriors:
             write_posteriors(poses.posteriors(), scratch / "posteriors.nc")
@@ -113,26 +126,35 @@ def track(
             outdated = [one for one in _SPEECH if not (scratch / one).exists()]
     for name in outdated:
         (folder.path / name).unlink(missing_ok=True)
-    return Tracked(used, pose, cameras, voices)
+    return Tracked(used, pose, cameras, voices, record)
 
 
-def _bound_videos(scene: Scene, file: Path, videos: list[Path]) -> dict[str, Path]:
-    """Each camera's video: the given one whose path ends as the scene says, or else the scene's."""
+def _bound_videos(
+    scene: Scene, file: Path, videos: list[Path], join: bool
+) -> dict[str, list[Path]]:
+    """Each camera's files: the given ones whose paths end as the scene says, or else its own."""
+
+    def found(name: str) -> Path:
+        parts = Path(name).parts
+        given = (video for video in videos if video.absolute().parts[-len(parts) :] == parts)
+        return next(given, file.parent / name)
+
     if not scene.cameras:
         raise InputError(
             f"{file} has no `cameras`; add one, as in "
             "cameras: {main: {video: meeting.mp4, position: [0, -2, 1.3], facing: 90}}"
         )
-    if len(scene.cameras) == len(videos) == 1:
-        return dict(zip(scene.cameras, videos))
+    if len(scene.cameras) == 1 and videos:
+        ((name, camera),) = scene.cameras.items()
+        if join or (len(videos) == 1 and not camera.continued):
+            return {name: videos}
     bound = {}
     for name, camera in scene.cameras.items():
         if not camera.video:
             raise InputError(f"{file}: the camera {name} needs its `video`")
-        parts = Path(camera.video).parts
-        given = [video for video in videos if video.absolute().parts[-len(parts) :] == parts]
-        bound[name] = given[0] if given else file.parent / camera.video
-    if unbound := sorted({v.resolve() for v in videos} - {v.resolve() for v in bound.values()}):
+        bound[name] = [found(one) for one in (camera.video, *camera.continued)]
+    used = {path.resolve() for own in bound.values() for path in own}
+    if unbound := sorted({video.resolve() for video in videos} - used):
         raise InputError(
             f"no camera in {file} has the video {unbound[0].name}; add one, or leave it out"
         )

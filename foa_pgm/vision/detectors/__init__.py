@@ -5,9 +5,10 @@ from pathlib import Path
 from foa_pgm.errors import warn
 
 from ..stored import locate
+from ..weights import NoWeights
 from .base import Detector
 from .skin import SkinDetector
-from .yunet import NoWeights, YuNet
+from .yunet import YuNet
 
 
 def load_detector(name: Detector | str | Path | None = None) -> Detector:
@@ -22,4 +23,6 @@ def load_detector(name: Detector | str | Path | None = None) -> Detector:
         if name:
             raise
         warn(f"using the built-in skin-colour detector, which is less reliable: {error}")
-        return load_detector("skin")
+        fallback = load_detector("skin")
+        fallback.stands_in = True
+        return fallback

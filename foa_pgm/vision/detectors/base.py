@@ -26,13 +26,16 @@ class Faces(NamedTuple):
 class Detector(ABC):
     """
     Attributes:
+        stands_in: It was not chosen, but the default's weights could not be had.
         key: Tells this detector's tracks from another's.
         hinter: Gives the pose network the detector's own features, if it has any.
         finds_hands: Whether a hand may be taken for a face.
         advice: What to try when it finds nobody.
     """
 
+    name: str
     key: bytes
+    stands_in = False
     hinter: Hinter | None = None
     finds_hands = False
     advice = ""

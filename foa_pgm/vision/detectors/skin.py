@@ -34,7 +34,7 @@ def check_input(image: NDArray, box: NDArray) -> NDArray:
 class SkinDetector(Detector):
     """Its colour model moves towards the faces that it finds."""
 
-    finds_hands = True
+    name, finds_hands = "skin", True
     advice = f". The skin-colour detector needs colour and even light. {HOW_TO_GET}"
 
     def __init__(self, colour: SkinColour, check: Layers) -> None:

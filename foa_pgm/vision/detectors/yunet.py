@@ -5,20 +5,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.io.files import staged
-from foa_pgm.io.fingerprints import fingerprint
 
 from ..lens import FACE, VIEW
+from ..weights import has_checksum, published_file
 from .base import MIDDLE, Detector, Faces
 from .hints import Hinter
 
 _REPOSITORY, _FILE = "opencv/face_detection_yunet", "face_detection_yunet_2023mar.onnx"
 _REVISION = "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310"
-_SHA256 = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
+_CHECKSUM = "sha256:8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 _THRESHOLD = 0.6
 HOW_TO_GET = (
     f"To get YuNet, go online, or fetch {_FILE} from {_REPOSITORY} on Hugging Face and set "
@@ -26,11 +24,9 @@ HOW_TO_GET = (
 )
 
 
-class NoWeights(InputError):
-    """They are neither here nor within reach."""
-
-
 class YuNet(Detector):
+    name = "yunet"
+
     def __init__(self) -> None:
         path, level = weights(), cv2.utils.logging.getLogLevel()
         # OpenCV 5 warns here about a setting that its own detector makes.
@@ -45,7 +41,7 @@ class YuNet(Detector):
             ) from None
         finally:
             cv2.utils.logging.setLogLevel(level)
-        if fingerprint(path) == _SHA256:
+        if has_checksum(self.key, _CHECKSUM):
             self.hinter = Hinter(self.key)
         else:
             warn(f"{path} is not {_FILE}, so head pose comes from the pixels alone and is worse")
@@ -73,29 +69,9 @@ class YuNet(Detector):
 
 
 def weights() -> Path:
-    """The file in FOA_DETECTOR_MODEL, or else our copy, which is downloaded on first use."""
+    """The file in FOA_DETECTOR_MODEL, or else the published one."""
     if named := os.environ.get("FOA_DETECTOR_MODEL"):
         return Path(named)
-    path = platformdirs.user_cache_path("foa_pgm") / _FILE
-    if not path.exists():
-        _download(path)
-    if fingerprint(path) != _SHA256:
-        raise InputError(f"{path} has the wrong checksum; delete it, and it is downloaded again")
-    return path
+    from huggingface_hub import hf_hub_url
 
-
-def _download(path: Path) -> None:
-    """One plain request. `hf_hub_download` would also send the user's token, and telemetry."""
-    from huggingface_hub import get_session, hf_hub_url
-
-    url = hf_hub_url(_REPOSITORY, _FILE, revision=_REVISION)
-    try:
-        answer = get_session().get(url, follow_redirects=True, timeout=30).raise_for_status()
-    except Exception as error:  # The hub's client raises several libraries' own errors.
-        raise NoWeights(
-            f"could not download the face detector ({type(error).__name__}). {HOW_TO_GET}"
-        ) from None
-    with staged(path.parent) as scratch:
-        (scratch / _FILE).write_bytes(answer.content)
-        if fingerprint(scratch / _FILE) != _SHA256:
-            raise NoWeights(f"the downloaded face detector has the wrong checksum. {HOW_TO_GET}")
+    return published_file(hf_hub_url(_REPOSITORY, _FILE, revision=_REVISION), _CHECKSUM)

@@ -1,4 +1,4 @@
-"""The default estimator.
+"""The built-in estimator, for when the pretrained one cannot be had.
 
 Two branches are trained apart and pooled: convolutions on the pixels, and a narrow network on the
 detector's hints. Given both at once, a network learns only the pixels, which fail in real rooms.
@@ -16,14 +16,14 @@ from ..closeup import grey_of, with_mirror_images
 from ..convolutions import convolution_shapes, convolved
 from ..detectors import Detector
 from ..detectors.hints import HINTS
-from .estimator import BINS, Estimator
+from .estimator import BINS, Trainable
 
 PIXEL_SHAPES = convolution_shapes(160, 2 * len(BINS))
 HINT_SHAPES = [(HINTS, 8), (8, 64), (64, 2 * len(BINS))]
 _HINTS_WEIGHT = 0.6
 
 
-class Cnn(Estimator):
+class Cnn(Trainable):
     @staticmethod
     def shapes(kind: str) -> Shapes:
         return with_biases([*PIXEL_SHAPES, *HINT_SHAPES])

@@ -18,17 +18,16 @@ from foa_pgm.networks.layers import Layers, Shapes, Values, paired, with_biases
 
 from ..closeup import grey_of, with_mirror_images
 from ..detectors import Detector
-from .estimator import BINS, Estimator
+from .estimator import BINS, Trainable, logits_around
 
 KINDS = {"mlp": "mlp both separate", "mlp-classes": "mlp both classes"}
 _INPUTS = {"histogram": 600, "edges": 1200, "both": 1800, "large": 36 * 54}
 _OUTPUTS = {"separate": (1, 1), "joint": (2,), "classes": (len(BINS), len(BINS))}  # By network.
 _HIDDEN = 80
 _EDGE = 140  # Sobel's response, on the normalised image.
-_POINT_SPREAD = 8.0  # Degrees of the posterior around a single answer.
 
 
-class Mlp(Estimator):
+class Mlp(Trainable):
     @staticmethod
     def shapes(kind: str) -> Shapes:
         return with_biases(layer_shapes(kind))
@@ -42,7 +41,7 @@ class Mlp(Estimator):
         answers = in_batches(partial(_compiled, layers), retina(grey, self.kind), size=16)
         logits = answers.reshape(len(answers), 2, -1)
         if not self.kind.endswith("classes"):
-            logits = -(((np.asarray(degrees(logits)) - BINS) / _POINT_SPREAD) ** 2) / 2
+            logits = logits_around(np.asarray(degrees(logits))[..., 0])
         plain, mirrored = np.split(logits, 2)
         return softmax((plain + np.stack([mirrored[:, 0, ::-1], mirrored[:, 1]], 1)) / 2, axis=-1)
 

@@ -21,7 +21,7 @@ from ..detectors.base import MIDDLE
 from ..lens import FACE, Lens
 from ..skin_colour import SkinColour, cheeks
 from ..video import Frame
-from .estimator import BINS, Estimator
+from .estimator import BINS, Trainable
 from .texture import FEATURES, filtered, sampled, state_of
 
 POSES = np.array(
@@ -98,7 +98,7 @@ class _Head(NamedTuple):
     detected: float  # When the detector last saw it; -inf once it is lost.
 
 
-class ParticleFilter(Estimator):
+class ParticleFilter(Trainable):
     """It follows heads by itself. Once a second, or while lost, the detector seeds particles."""
 
     def __init__(self, kind: str, arrays: Sequence[NDArray]) -> None:

@@ -15,7 +15,7 @@ from foa_pgm.networks.normalisation import folded, standardised
 
 from ..convolutions import convolved
 from ..pose.cnn import HINT_SHAPES, PIXEL_SHAPES, Cnn, from_hints, logits
-from ..pose.estimator import Estimator
+from ..pose.estimator import Trainable
 from .examples import Examples
 from .loss import bin_loss
 
@@ -30,7 +30,7 @@ def train(examples: Examples, steps: int) -> Cnn:
     return Cnn("cnn", jax.tree.leaves([pixels, hints]))
 
 
-def adapt(start: Estimator, examples: Examples, validation: Examples, biases_only: bool) -> Cnn:
+def adapt(start: Trainable, examples: Examples, validation: Examples, biases_only: bool) -> Cnn:
     def loss(layers: Layers, grey: NDArray, hints: NDArray | None, angles: NDArray) -> Array:
         return bin_loss(logits(layers, grey, hints), angles)
 

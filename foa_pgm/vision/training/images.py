@@ -11,8 +11,8 @@ from foa_pgm.io.files import PathLike
 from foa_pgm.io.formats.csv_file import read_table
 
 from ..detectors import Detector, load_detector
-from ..pose import ESTIMATORS, load_estimator
-from ..pose.estimator import Estimator
+from ..pose import TRAINABLE, load_trainable
+from ..pose.estimator import Trainable
 from ..pose.mlp import KINDS
 from ..stills import largest_face, read_image
 from . import cnn, exemplars, mlp
@@ -26,10 +26,10 @@ _MILD, MODERATE = 0.2, 0.55  # Strengths of alteration. The first keeps a room's
 
 def train_estimator(
     folder: PathLike, estimator: str = "cnn", detector: str | None = None
-) -> Estimator:
+) -> Trainable:
     """A new estimator, from the images that `folder`/poses.csv lists as file,pan,tilt."""
-    if estimator not in ESTIMATORS:
-        raise InputError(f"cannot train {estimator}; {suggest(estimator, ESTIMATORS)}")
+    if estimator not in TRAINABLE:
+        raise InputError(f"cannot train {estimator}; {suggest(estimator, TRAINABLE)}")
     finder = load_detector(detector)
     if estimator == "cnn" and not finder.hinter:
         raise InputError("training `cnn` needs YuNet; adapt it instead, or train `mlp`")
@@ -41,15 +41,15 @@ def adapt_estimator(
     estimator: PathLike = "cnn",
     biases_only: bool = False,
     detector: str | None = None,
-) -> Estimator:
+) -> Trainable:
     """A trained network, moved towards the images in `folder` (Stiefelhagen, 8.2.2)."""
-    start, finder = load_estimator(str(estimator)), load_detector(detector)
+    start, finder = load_trainable(str(estimator)), load_detector(detector)
     if start.kind == "rbpf":
         raise InputError("only networks can be adapted; learn new exemplars with `foa train`")
     return adapted(start, read_portraits(Path(folder), finder), finder, biases_only)
 
 
-def trained(name: str, people: Sequence[Sequence[Portrait]], detector: Detector) -> Estimator:
+def trained(name: str, people: Sequence[Sequence[Portrait]], detector: Detector) -> Trainable:
     """`people` holds each person's portraits. `name` may also be a kind of `mlp`."""
     portraits = [portrait for person in people for portrait in person]
     copies = _copies(name[:3] if name.startswith("mlp") else name, len(portraits))
@@ -64,8 +64,8 @@ def trained(name: str, people: Sequence[Sequence[Portrait]], detector: Detector)
 
 
 def adapted(
-    start: Estimator, people: Sequence[Sequence[Portrait]], detector: Detector, biases_only: bool
-) -> Estimator:
+    start: Trainable, people: Sequence[Sequence[Portrait]], detector: Detector, biases_only: bool
+) -> Trainable:
     examples = split(people, _copies("adapting", sum(map(len, people))), _MILD, detector)
     return (cnn if start.kind == "cnn" else mlp).adapt(start, *examples, biases_only)
 

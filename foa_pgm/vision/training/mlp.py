@@ -10,7 +10,7 @@ from foa_pgm.networks.batches import batches
 from foa_pgm.networks.descent import descend
 from foa_pgm.networks.layers import Layers, paired, untrained
 
-from ..pose.estimator import Estimator
+from ..pose.estimator import Trainable
 from ..pose.mlp import Mlp, activations, degrees, layer_shapes, retina
 from .examples import Examples
 from .loss import bin_loss
@@ -24,7 +24,7 @@ def train(kind: str, examples: Examples, validation: Examples) -> Mlp:
     return _fitted(kind, layers, examples, validation, steps, 2e-3, 0.05, False)
 
 
-def adapt(start: Estimator, examples: Examples, validation: Examples, biases_only: bool) -> Mlp:
+def adapt(start: Trainable, examples: Examples, validation: Examples, biases_only: bool) -> Mlp:
     rate = 1e-2 if biases_only else 3e-4
     return _fitted(
         start.kind, paired(start.arrays), examples, validation, 400, rate, 0, biases_only
