@@ -10,11 +10,12 @@ import pointing
 
 from foa_pgm.vision.closeup import cropped, grey_of, with_mirror_images
 from foa_pgm.vision.detectors import Detector, load_detector
+from foa_pgm.vision.front_end import FrontEnd
 from foa_pgm.vision.lens import Lens
 from foa_pgm.vision.pose import load_estimator
-from foa_pgm.vision.pose.estimator import Estimator, estimates
+from foa_pgm.vision.pose.estimator import Trainable, estimates
 from foa_pgm.vision.skin_colour import cheeks
-from foa_pgm.vision.stills import head_pose, largest_face, read_image
+from foa_pgm.vision.stills import face_values, largest_face, read_image
 from foa_pgm.vision.training import images, mlp
 
 KINDS = [f"mlp {inputs} separate" for inputs in ("histogram", "edges", "both", "large")]
@@ -41,7 +42,9 @@ def skin() -> None:
 def particles() -> None:
     estimator, yunet = load_estimator(pointing.without("rbpf", pointing.UNSEEN)), load_detector()
     errors = [
-        np.abs(np.nan_to_num(head_pose(read_image(path), estimator, yunet)) - angles)
+        np.abs(
+            np.nan_to_num(face_values(read_image(path), FrontEnd(yunet, estimator))[:2]) - angles
+        )
         for person in pointing.UNSEEN
         for path, angles in pointing.photos(person).items()
     ]
@@ -87,7 +90,7 @@ def adaptation() -> None:
     views = [cv2.resize(one.image[19:147, 19:147, :3], (96, 96), interpolation=3) for one in tests]
     crops, labels = cropped(views, yunet.in_views(views)), np.array([one.angles for one in tests])
 
-    def error(estimator: Estimator) -> float:
+    def error(estimator: Trainable) -> float:
         return np.abs(estimates(estimator.posteriors(crops, yunet)) - labels)[:, 0].mean()
 
     starts = {

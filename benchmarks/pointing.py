@@ -14,7 +14,7 @@ import numpy as np
 
 from foa_pgm.vision.detectors import load_detector
 from foa_pgm.vision.lens import Lens
-from foa_pgm.vision.pose import ESTIMATORS
+from foa_pgm.vision.pose import TRAINABLE
 from foa_pgm.vision.stored import SHIPPED
 from foa_pgm.vision.training import images, skin
 from foa_pgm.vision.training.augment import Portrait
@@ -93,5 +93,5 @@ def without(name: str, left_out: list[str]) -> Path:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [*ESTIMATORS, "skin"]:
+    for name in sys.argv[1:] or [*TRAINABLE, "skin"]:
         fit(name, [], SHIPPED / f"{name}.npz")
