@@ -72,7 +72,7 @@ def test_directions_follow_a_moving_head():
 @pytest.mark.parametrize(
     ("pose", "message"),
     [
-        (track([0, 0.1, 0.2, 1e12], 0.0), "stray timestamp"),
+        (track([0, 0.1, 1e12, 1e12 + 1], 0.0), "stray timestamp"),
         (track([0, 40, 80], 0.0), "in seconds"),
         (track([0, 0], [1.0, 2.0]), "row 1: A has another"),
         (track([0, np.nan], 1.0), "time is empty"),

@@ -8,12 +8,14 @@ import xarray as xr
 
 from foa_pgm.data.focus import glances
 from foa_pgm.data.tables import check_glances, source, with_known_names
+from foa_pgm.data.time_units import check_spans
 from foa_pgm.data.timeline import covered, values_at
-from foa_pgm.errors import InputError
-from foa_pgm.scene.scene import name_key
+from foa_pgm.errors import InputError, suggest, warn
+from foa_pgm.scene.scene import UNFOCUSED, name_key
 
 NOT_DECODED = "(not decoded)"
 _SLIVER = 0.2  # Seconds.
+_RARE = 0.1  # Of the labelled time.
 
 
 @dataclass(frozen=True)
@@ -93,12 +95,16 @@ def side_by_side(
     decoded = check_glances(glances(focus) if isinstance(focus, xr.Dataset) else focus, "focus")
     people = list(decoded["person"].unique())
     labels = with_known_names(labels, "person", people, "the decoded focus")
-    names = [*labels["target"].dropna(), *people, *decoded["target"]]
+    names = [*labels["target"].dropna(), *_targets_of(focus)]
     spelling = {name_key(name): name for name in names}
     labels = labels.assign(target=labels["target"].map(lambda n: spelling[name_key(n)], "ignore"))
     labels = check_glances(labels, "labels")
     if labels.empty:
         raise InputError(f"{source(labels)} labels no time; add rows of start,end,person,target")
+
+    check_spans(decoded, "labels")
+    check_spans(labels, "labels", decoded["end"].max() - decoded["start"].min())
+    _check_targets(labels, focus)
 
     pieces = []
     for person, truth in labels.groupby("person"):
@@ -121,3 +127,28 @@ def side_by_side(
     if table["clamped"].all():
         raise InputError("all labelled time was clamped, and so is no test; score other labels")
     return table
+
+
+def _targets_of(focus: xr.Dataset | pd.DataFrame) -> list[str]:
+    """Everything that it could have chosen, as far as it tells."""
+    if isinstance(focus, xr.Dataset) and "candidate" in focus.coords:
+        return list(map(str, focus["candidate"].values))
+    looks = glances(focus) if isinstance(focus, xr.Dataset) else focus
+    return list(dict.fromkeys([UNFOCUSED, *looks["person"].dropna(), *looks["target"].dropna()]))
+
+
+def _check_targets(labels: pd.DataFrame, focus: xr.Dataset | pd.DataFrame) -> None:
+    """A label that the other coding has no word for is wrong whatever was decoded."""
+    known = _targets_of(focus)
+    seconds = (labels["end"] - labels["start"]).groupby(labels["target"]).sum()
+    unknown = seconds[~seconds.index.isin(known)].sort_values(ascending=False)
+    share = unknown.sum() / seconds.sum()
+    # A table lists only what was chosen, so a rare target may well be missing from it.
+    if share > (0 if isinstance(focus, xr.Dataset) else _RARE):
+        name = unknown.index[0]
+        warn(
+            f"{source(labels)}: {share:.0%} of the time is labelled "
+            f"{', '.join(map(repr, unknown.index[:5]))}, which the other coding never names, and "
+            f"so counts as wrong. If the names differ, map them with "
+            f"--set labels.names.{name}=TARGET; {suggest(name, known)}"
+        )

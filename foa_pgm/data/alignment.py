@@ -15,10 +15,10 @@ from foa_pgm.scene.scene import UNFOCUSED, Scene
 from . import tables, timeline
 from .meeting import UTTERANCE, average_of, seats_of, time_coords
 from .posteriors import add_means, as_table, checked
+from .time_units import check_changes, check_spans
 
 STEP = 0.04  # Seconds; finer than any model's step.
 _ENOUGH_OVERLAP = 0.5  # Of the shorter of two streams.
-_STRAY_SECONDS = 3600
 _MAX_SIZE = 5000
 _MAX_WANDER = 20  # Metres from a seat.
 
@@ -58,6 +58,7 @@ def make_meeting(
     if observations or labels is None or labels.empty:
         edges = _extent(scene, observations)
     else:
+        check_spans(labels, "labels")
         edges = _frames(
             scene, labels["start"].to_numpy(), labels["end"].max(), tables.source(labels)
         )
@@ -70,20 +71,21 @@ def make_meeting(
         values = _by_person(likelihoods, scene.candidates, scene, edges)
         variables["likelihood"] = ("time", "person", "candidate"), values
     if speech is not None:
-        speech = _in_time(tables.check_speech(speech, scene), edges)
+        speech = _in_time(tables.check_speech(speech, scene), "speech", edges)
         variables |= _speech_variables(speech, scene, edges)
         said = speech.assign(text=speech.get("text", ""))[UTTERANCE].fillna("").round(3)
         attrs["utterances"] = json.dumps(said.to_numpy().tolist())
     if slides is not None:
         slides = tables.with_columns(slides, "slides", ["time"])
-        _in_time(slides.assign(start=slides["time"], end=slides["time"]), edges)
+        check_changes(slides, edges[-1] - edges[0])
+        _in_time(slides.assign(start=slides["time"], end=slides["time"]), "slides", edges)
         changes = np.append(-np.inf, np.sort(slides["time"].to_numpy(float)))
         times = timeline.middles(edges)
         variables["since_slide"] = "time", times - changes[np.searchsorted(changes, times) - 1]
     if labels is not None:
         variables["label"] = (
             ("time", "person"),
-            _label_frames(_in_time(labels, edges), scene, edges),
+            _label_frames(_in_time(labels, "labels", edges), scene, edges),
         )
 
     coords = time_coords(edges) | {
@@ -128,7 +130,7 @@ def _frames(scene: Scene, times: NDArray, end: float, sources: str) -> NDArray:
     """The edges of a meeting's frames, unless it is too large or a time has strayed."""
     times = np.unique(np.append(times, end))
     gaps, hours = np.diff(times), (end - times[0]) / 3600
-    if gaps.max(initial=0) > max(_STRAY_SECONDS, 0.9 * gaps.sum()):
+    if gaps.max(initial=0) > max(tables.STRAY_SECONDS, 0.9 * gaps.sum()):
         before, after = times[gaps.argmax() :][:2]
         raise InputError(
             f"{sources}: nothing lies between {before:g} and {after:g} s; "
@@ -145,13 +147,15 @@ def _frames(scene: Scene, times: NDArray, end: float, sources: str) -> NDArray:
         raise InputError(f"{sources}: {error}") from None
 
 
-def _in_time(spans: pd.DataFrame, edges: NDArray) -> pd.DataFrame:
+def _in_time(spans: pd.DataFrame, kind: str, edges: NDArray) -> pd.DataFrame:
     """Spans that all miss the meeting would be read as silence, or as no labels."""
+    check_spans(spans, kind, edges[-1] - edges[0])
     first, last = spans["start"].min(), spans["end"].max()
     if _barely_overlap((first, last), (edges[0], edges[-1])):
         message = (
             f"{tables.source(spans)} runs from {first:g} to {last:g} s, but the meeting from "
-            f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock? If not, give it an `offset`"
+            f"{edges[0]:g} to {edges[-1]:g} s; are they on one clock? If not, give it an `offset` "
+            f"or a `time_unit`, as in --set {kind}.offset={edges[0] - first:g}"
         )
         if first < last and (last <= edges[0] or first >= edges[-1]):
             raise InputError(message)
@@ -215,7 +219,8 @@ def _pose_variables(pose: pd.DataFrame, scene: Scene, edges: NDArray) -> Variabl
             pose,
             np.linalg.norm(pose[axes].to_numpy(float) - seats_of(scene)[seats], axis=1)
             > _MAX_WANDER,
-            f"x, y, z is over {_MAX_WANDER} m from the seat; give it in the scene's metres",
+            f"x, y, z is over {_MAX_WANDER} m from the seat; give it in the scene's metres, "
+            "or set pose.length_unit or pose.missing",
         )
         # People are where they were last seen, or else in their seats.
         heads = _by_person(pose, axes, scene, edges)

@@ -7,10 +7,10 @@ HEAD is empty is a failed frame. PLACE and GAZE may be absent.
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.scene.cameras import CameraPose
+from foa_pgm.scene.cameras import CameraPose, aimed
 from foa_pgm.scene.geometry import angles_of, wrap
 from foa_pgm.scene.inferred import Sitter, infer_scene
 from foa_pgm.scene.scene import Camera, Scene
@@ -25,6 +25,7 @@ _SEAT_RADIUS, _REACH = 0.2, 0.9  # Metres: where a head usually is, and how far 
 _DEPTH_WORTH = 0.3  # A tracker's distances are far less sure than its bearings.
 _LEAST_SHARE = 0.05  # Of the best-seen seat's sightings.
 _SAMPLED = 2000
+_LEAP, _FASTEST = 0.4, 3  # Metres, and metres a second, beyond which a head is another's.
 
 
 def scene_from_faces(faces: pd.DataFrame, camera: Camera | None = None) -> Scene:
@@ -61,10 +62,12 @@ def pose_from_faces(
     if lens.mirrored:
         faces[faces.columns.intersection([PLACE[1], HEAD[1], GAZE[1]])] *= -1
     seen, people = _seen(faces), [person] if person else list(lens.sees or scene.people)
-    if len(people) == 1 and seen["time"].is_unique:
-        own = {people[0]: seen}
+    if "fov" in lens.model_fields_set and (doubt := faces.attrs.get("assumed_lens")):
+        warn(f"{source(faces)}: {doubt}")
+    if len(people) == 1 and (lens.position is None or seen["time"].is_unique):
+        own = {people[0]: _seen(close_up(faces))}
     else:
-        own = _by_seat(seen, camera_pose, scene, people, placed=lens.position is not None)
+        own = _by_seat(seen, camera_pose, scene, people)
 
     times, parts = np.unique(faces["time"]), []
     for name, rows in own.items():
@@ -81,6 +84,37 @@ def pose_from_faces(
     pose["time"] += lens.offset
     pose.attrs["source"] = source(faces)
     return pose
+
+
+def close_up(faces: pd.DataFrame) -> pd.DataFrame:
+    """The nearest face that is usually there. The rows of any other become failed frames."""
+    faces = faces.reset_index(drop=True)
+    own = seen = _seen(faces)
+    if not seen["time"].is_unique:
+        _need_places(seen, "keep one face in each frame")
+        seat, places = _seats(seen)
+        own = seen[seat == np.argmax(np.bincount(seat[seat >= 0]) / places[:, 0] ** 2)]
+    if PLACE[0] in own:
+        own = own.sort_values("time")
+        own = own[~_strays(own["time"].to_numpy(), own[PLACE].to_numpy())]
+    if count := len(seen) - len(own):
+        warn(f"{source(faces)}: leaving out {count} of {len(seen)} faces, which are someone else's")
+    faces.loc[~faces.index.isin(own.index), faces.columns.drop("time")] = np.nan
+    return faces
+
+
+def reaimed(directions: NDArray, assumed: NDArray, places: NDArray) -> NDArray:
+    """Directions of faces that a tracker took to be at `assumed`, and that are at `places`.
+
+    A picture shows only how a face is turned from the line to the lens.
+    """
+    before, after = (aimed(np.nan_to_num(angles_of(rays))) for rays in (assumed, places))
+    return (after * before.inv()).apply(np.array(directions))
+
+
+def focal_length(size: ArrayLike, fov: float) -> float:
+    """In pixels. `fov` is along the picture's longer side."""
+    return np.asarray(size).max() / 2 / np.tan(np.radians(fov / 2))
 
 
 def camera_of(faces: pd.DataFrame, scene: Scene, person: str | None, name: str | None) -> Camera:
@@ -117,19 +151,29 @@ def _seen(faces: pd.DataFrame) -> pd.DataFrame:
     return seen.drop_duplicates()
 
 
-def _by_seat(
-    seen: pd.DataFrame, camera_pose: CameraPose, scene: Scene, people: list[str], placed: bool
-) -> dict[str, pd.DataFrame]:
+def _strays(times: NDArray, places: NDArray) -> NDArray:
+    """A tracker that loses its face may leap to a poster or a passer-by, and back."""
+    points = places * [_DEPTH_WORTH, 1, 1]
+    steps = np.linalg.norm(np.diff(points, axis=0), axis=1)
+    stretch = np.append(0, np.cumsum(steps > _LEAP))
+    leaps = np.flatnonzero(steps > np.maximum(_LEAP, _FASTEST * np.diff(times)))
+    at_home = np.linalg.norm(points - np.median(points, axis=0), axis=1) < _LEAP
+    strays = np.isin(stretch, stretch[np.append(leaps, leaps + 1)])
+    strays &= ~np.isin(stretch, stretch[at_home])
+    return strays & (strays.mean() < 1 / 3)
+
+
+def _need_places(seen: pd.DataFrame, remedy: str) -> None:
     if PLACE[0] not in seen:
-        raise InputError(
-            f"{source(seen)} has no head positions by which to tell people apart; "
-            "in sources.yaml, give the picture's `size`, or the `person` of a close-up"
-        )
+        raise InputError(f"{source(seen)} has no head positions to tell its faces apart; {remedy}")
+
+
+def _by_seat(
+    seen: pd.DataFrame, camera_pose: CameraPose, scene: Scene, people: list[str]
+) -> dict[str, pd.DataFrame]:
+    _need_places(seen, "in sources.yaml, give the picture's `size`, or the `person` of a close-up")
     seat, places = _seats(seen)
-    if placed:
-        named = camera_pose.name_seats(camera_pose.in_room(places), scene, people)
-    else:
-        named = {people[0]: int(np.argmax(np.bincount(seat[seat >= 0]) / places[:, 0] ** 2))}
+    named = camera_pose.name_seats(camera_pose.in_room(places), scene, people)
     if not named:
         raise InputError(
             f"{source(seen)}: no face is where the scene seats anyone; "

@@ -4,13 +4,15 @@ A table's index says where each row came from, and `attrs["source"]` names its f
 message can point to the line. Tables built in Python are reported by row.
 """
 
-from collections.abc import Callable, Iterable
+import re
+from collections import Counter
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from foa_pgm.errors import InputError, suggest
+from foa_pgm.errors import InputError, suggest, warn
 from foa_pgm.scene.scene import Scene, name_key
 
 ANGLES = ("pan", "tilt", "gaze_pan", "gaze_tilt")
@@ -18,29 +20,60 @@ PANS = ("pan", "gaze_pan")  # A pose table needs one of them.
 POSITION = ("x", "y", "z")
 POSE_VALUES = (*ANGLES, "confidence", *POSITION)
 SLOWEST_SAMPLING = 5  # Seconds.
+STRAY_SECONDS = 3600
+WIDEST_ANGLE = 720  # Degrees. A pan may be wrapped or unwrapped, but 999 is no angle.
+_FEW_ROWS, _FEW_SHARE = 3, 0.05
+_INSTANT = 0.01  # Seconds given to words that were written with no length.
+_NOBODY = re.compile(r"(speaker ?)?\?|(unknown|unidentified)( speaker)?")
+_ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
+
+type Reason = str | Callable[[pd.Series], str]
 
 
 def source(table: pd.DataFrame) -> str:
     return table.attrs.get("source", "table")
 
 
-def refuse(table: pd.DataFrame, bad: ArrayLike, why: str | Callable[[pd.Series], str]) -> None:
+def refuse(table: pd.DataFrame, bad: ArrayLike, why: Reason) -> None:
     """Raise an error for the first row that `bad` marks."""
     if np.any(bad):
-        row = table.iloc[int(np.argmax(bad))]
-        place = f"{source(table)}, {table.index.name or 'row'} {row.name}"
-        raise InputError(f"{place}: {why if isinstance(why, str) else why(row)}")
+        raise InputError(_first_fault(table, bad, why))
 
 
-def with_columns(table: pd.DataFrame, kind: str, columns: Iterable[str]) -> pd.DataFrame:
+def leave_out(table: pd.DataFrame, bad: ArrayLike, why: Reason) -> pd.DataFrame:
+    """The table without a few bad rows, which a warning counts. Many of them are an error."""
+    if not (count := np.count_nonzero(bad)):
+        return table
+    fault, share = _first_fault(table, bad, why), f"{count} of {len(table)} rows"
+    if not is_isolated(bad):
+        raise InputError(f"{fault} ({share} are bad)" if count > 1 else fault)
+    warn(f"leaving out {share}: {fault}")
+    return table[~np.asarray(bad)]
+
+
+def is_isolated(bad: ArrayLike) -> bool:
+    rows = np.size(bad)
+    return bool(np.count_nonzero(bad) <= min(max(_FEW_ROWS, _FEW_SHARE * rows), rows / 3))
+
+
+def _first_fault(table: pd.DataFrame, bad: ArrayLike, why: Reason) -> str:
+    row = table.iloc[int(np.argmax(bad))]
+    place = f"{source(table)}, {table.index.name or 'row'} {row.name}"
+    return f"{place}: {why if isinstance(why, str) else why(row)}"
+
+
+def with_columns(table: pd.DataFrame, kind: str, columns: Collection[str]) -> pd.DataFrame:
     """A copy that is sure to have these columns, filled in."""
     table = table.copy()
     table.attrs.setdefault("source", f"the {kind} table")
-    for column in columns:
-        if column not in table:
-            raise InputError(f"{source(table)} needs a column {column!r}")
-        refuse(table, table[column].isna(), f"{column} is empty; fill it in")
-    return table
+    if absent := [name for name in columns if name not in table]:
+        raise InputError(f"{source(table)} needs a column {absent[0]!r}")
+    needed = list(columns)
+    return leave_out(
+        table,
+        table[needed].isna().any(axis=1),
+        lambda row: f"{row[needed].isna().idxmax()} is empty; fill it in",
+    )
 
 
 def with_known_names(table: pd.DataFrame, column: str, known: list[str], of: str) -> pd.DataFrame:
@@ -62,16 +95,15 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
         raise InputError(f"{source(pose)} has no value of pan or gaze_pan; give angles in degrees")
     if "pan" not in given:
         pose = pose.drop(columns=["pan", "tilt"], errors="ignore")
-    pose = pose[["time", "person", *(c for c in POSE_VALUES if c in pose)]]
-    if "tilt" in pose:
-        refuse(
-            pose,
-            np.cos(np.radians(pose["tilt"])) < -1e-9,
-            lambda row: f"tilt {row['tilt']:g} is beyond 90°; 0 must be level, and up positive",
-        )
+    pose = without_placeholders(pose[["time", "person", *(c for c in POSE_VALUES if c in pose)]])
+    for name in pose.columns.intersection(["tilt", "gaze_tilt"]):
+        pose = _within_a_right_angle(pose, name)
     if "confidence" in pose:
-        outside = (pose["confidence"] < 0) | (pose["confidence"] > 1)
-        refuse(pose, outside, lambda row: f"confidence {row['confidence']:g} must be from 0 to 1")
+        pose = leave_out(
+            pose,
+            (pose["confidence"] < 0) | (pose["confidence"] > 1),
+            lambda row: f"confidence {row['confidence']:g} must be from 0 to 1",
+        )
     if 0 < sum(axis in pose for axis in POSITION) < 3:
         raise InputError(f"{source(pose)}: give all of x, y and z, or none")
     if pose.attrs.get("angle_unit") != "degrees":
@@ -79,17 +111,44 @@ def check_pose(pose: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     return pose
 
 
+def without_placeholders(pose: pd.DataFrame, suspect: ArrayLike = False) -> pd.DataFrame:
+    """Numbers such as -999, and those that `suspect` marks among the angles, stand for no pose."""
+    angles = pose[pose.columns.intersection(ANGLES)].astype(float)
+    marks = angles.where((angles.abs() > WIDEST_ANGLE) | suspect)
+
+    def why(row: pd.Series) -> str:
+        name = row.first_valid_index()
+        return (
+            f"{name} {row[name]:g} cannot have been measured. If it marks a missing pose, "
+            f"empty such cells, or say so with --set pose.missing={row[name]:g}"
+        )
+
+    bad = marks.notna().any(axis=1).to_numpy()
+    leave_out(marks, bad, why)
+    return pose[~bad]
+
+
+def _within_a_right_angle(pose: pd.DataFrame, name: str) -> pd.DataFrame:
+    return leave_out(
+        pose,
+        np.cos(np.radians(pose[name])) < -1e-9,
+        lambda row: f"{name} {row[name]:g} is beyond 90°; 0 must be level, and up positive",
+    )
+
+
 def looks_like_radians(angles: ArrayLike) -> bool:
+    """From -π to π, or from 0 to 2π with either sign."""
     series = pd.Series(angles)
-    return series.abs().max() <= np.pi + 0.01 and series.nunique() > 20
+    widest = np.pi if series.min() < 0 < series.max() else 2 * np.pi
+    return series.abs().max() <= widest + 0.01 and series.nunique() > 20
 
 
 def refuse_radians(pose: pd.DataFrame) -> None:
     for name in pose.columns.intersection(PANS):
-        if looks_like_radians(pose[name]):
+        if looks_like_radians(pan := pose[name]):
             raise InputError(
-                f"{source(pose)}: {name} never exceeds 3.2°, so it looks like radians. Convert it "
-                "to degrees, or state its unit, as in --set pose.angle_unit=radians"
+                f"{source(pose)}: {name} stays between {pan.min():.2f} and {pan.max():.2f}, so it "
+                "looks like radians. State its unit, as in --set pose.angle_unit=radians"
             )
 
 
@@ -113,11 +172,27 @@ def check_likelihoods(table: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 def with_voices(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     """Speakers whom the scene knows get its names; the rest keep their own."""
-    voices = scene.voices
-    return speech.assign(speaker=[voices.get(name_key(str(s)), s) for s in speech["speaker"]])
+    voices, keys = scene.voices, {name: name_key(str(name)) for name in speech["speaker"].unique()}
+    # "Ann (she/her)" is Ann, unless there is also an "Ann (Sales)".
+    bare = {key: without_aside(key) for key in keys.values() if key not in voices}
+    namesakes = Counter(bare.values())
+    known = {key: voices.get(own) for key, own in bare.items() if namesakes[own] == 1} | voices
+    names = {
+        name: known.get(key) or ("" if _NOBODY.fullmatch(key) else name)
+        for name, key in keys.items()
+    }
+    return speech.assign(speaker=[names[name] for name in speech["speaker"]])
+
+
+def without_aside(name: str) -> str:
+    """A display name without what follows it in brackets."""
+    return _ASIDE.sub("", name)
 
 
 def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
+    if {"start", "end", "text"} <= set(speech):
+        instant = (speech["end"] == speech["start"]) & (speech["text"].fillna("") != "")
+        speech = speech.assign(end=speech["end"] + _INSTANT * instant)
     speech = with_voices(_check_spans(speech, "speech", ["speaker"]), scene)
     unnamed = speech["speaker"] == ""  # Words that a transcript gives to nobody.
     where = "the scene (map it with the person's `voice` there, or `names` in sources.yaml)"
@@ -128,7 +203,8 @@ def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 def check_labels(labels: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     labels = _check_spans(labels, "labels", ["person", "target"])
     labels = with_known_names(labels, "person", scene.people, "the scene's participants")
-    labels = with_known_names(labels, "target", scene.candidates, "the scene")
+    where = "the scene (map it, or leave it out, with `names` in sources.yaml)"
+    labels = with_known_names(labels, "target", scene.candidates, where)
     possible = {(person, name) for person in scene.people for name in scene.targets_of(person)}
     refuse(
         labels,
@@ -166,7 +242,7 @@ def check_glances(glances: pd.DataFrame, kind: str) -> pd.DataFrame:
 def _check_spans(spans: pd.DataFrame, kind: str, names: list[str]) -> pd.DataFrame:
     spans = with_columns(spans, kind, ["start", "end", *names])
     spans = spans.astype({"start": float, "end": float})
-    refuse(
+    spans = leave_out(
         spans,
         spans["end"] < spans["start"],
         lambda row: (
@@ -184,23 +260,33 @@ def check_samples(table: pd.DataFrame, kind: str, scene: Scene) -> pd.DataFrame:
     table = with_known_names(table, "person", scene.people, "the scene's participants")
     if not table["time"].is_monotonic_increasing:
         table = table.sort_values("time", kind="stable")
-    intervals = _intervals(table)
-    if (intervals == 0).any():
+    table = _without_strays(table)
+    if (_intervals(table) == 0).any():
         table = table.drop_duplicates()
-        intervals = _intervals(table)
-    refuse(
-        table,
-        intervals == 0,
-        lambda row: (
-            f"{row['person']} has another, different row at {row['time']:g} s; "
-            "keep one, or give times with more decimals"
-        ),
-    )
+        table = leave_out(
+            table,
+            _intervals(table) == 0,
+            lambda row: (
+                f"{row['person']} has another, different row at {row['time']:g} s; "
+                "keep one, or give times with more decimals"
+            ),
+        )
+    intervals = _intervals(table)
     if intervals.count() and intervals.median() > SLOWEST_SAMPLING:
         raise InputError(
-            f"{source(table)}: samples are {intervals.median():g} s apart; give time in seconds"
+            f"{source(table)}: samples are {intervals.median():g} s apart; give time in seconds, "
+            f"or state its unit, as in --set {kind}.time_unit=ms"
         )
     return table
+
+
+def _without_strays(samples: pd.DataFrame) -> pd.DataFrame:
+    """Sorted samples, without a few that lie far from all the rest."""
+    stretch = (samples["time"].diff() > STRAY_SECONDS).cumsum()
+    stray = (stretch != stretch.iloc[len(stretch) // 2]).to_numpy()
+    if not is_isolated(stray):
+        return samples
+    return leave_out(samples, stray, lambda row: f"{row['time']:g} s is a stray timestamp")
 
 
 def _intervals(samples: pd.DataFrame) -> pd.Series:

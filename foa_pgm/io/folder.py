@@ -8,6 +8,8 @@ from typing import Any, Literal, TypedDict, cast
 import xarray as xr
 
 from foa_pgm.data.alignment import make_meeting
+from foa_pgm.data.signs import flipped_angles
+from foa_pgm.data.time_units import check_samples
 from foa_pgm.errors import InputError, warn
 from foa_pgm.scene.scene import Scene
 
@@ -16,21 +18,21 @@ from .fingerprints import fingerprint
 from .formats.csv_file import read_likelihoods
 from .formats.posterior_file import read_posteriors
 from .formats.scene_file import read_scene
-from .mapped import read_mapped, shifted
+from .mapped import in_seconds, read_mapped, shifted
 from .media import Recording, linked
-from .pose_file import read_poses, scene_from_pose
+from .pose_file import flip_remedy, read_poses, scene_from_pose
 from .sources import KINDS, PoseSource, Source, Sources, read_sources
 from .spans import read_labels, read_speech
 from .tracking_record import record_of
 
-_TABLES, _TIERS, _YAML = (".csv", ".tsv", ".txt"), (".eaf", ".textgrid"), (".yaml", ".yml")
+_TABLES, _TIERS, _YAML = (".csv", ".tsv", ".txt", ".xlsx"), (".eaf", ".textgrid"), (".yaml", ".yml")
 _SUFFIXES = {
     "scene": _YAML,
     "sources": _YAML,
     "pose": _TABLES,
     "posteriors": (".nc",),
     "likelihoods": _TABLES,
-    "speech": (".rttm", ".vtt", ".srt", ".json", *_TIERS, *_TABLES),
+    "speech": (".rttm", ".vtt", ".srt", ".sbv", ".json", *_TIERS, *_TABLES),
     "slides": _TABLES,
     "labels": (*_TABLES, *_TIERS),
 }
@@ -92,6 +94,8 @@ def read_meeting(
     if not isinstance(scene, Scene):
         scene = read_scene(scene_file) if scene_file else _inferred(found.get("pose"), where)
     tables = {kind: _read(kind, own, scene, name) for kind, own in found.items()}
+    for kind in tables.keys() & {"pose", "likelihoods"}:
+        check_samples(tables[kind], kind, [tables[k] for k in ("speech", "labels") if k in tables])
 
     files = {k + str(i or ""): s.path for k, own in found.items() for i, s in enumerate(own)}
     files = ({"scene": Path(scene_file)} if scene_file else {}) | files
@@ -106,6 +110,8 @@ def read_meeting(
     meeting = make_meeting(scene, name=name, **tables).assign_attrs(sources=json.dumps(hashes))
     if record := record_of(first):
         meeting = meeting.assign_attrs(record.attrs)
+    elif "pose" in found:  # Our own tracker's signs are sure, whatever its bias.
+        _check_signs(meeting, found["pose"][0])
     return linked(meeting, [video for video in videos if video.path.is_file()])
 
 
@@ -167,11 +173,24 @@ def _named(named: Paths | Mapping[str, PathLike], declared: list[Source]) -> lis
 def _tables_in(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if not (
-        tables := sorted(one for one in path.iterdir() if one.suffix.lower() in (".csv", ".tsv"))
-    ):
+    if not (tables := sorted(one for one in path.iterdir() if _is_table(one))):
         raise InputError(f"{path} holds no CSV file; put each person's poses in it")
     return tables
+
+
+def _is_table(path: Path) -> bool:
+    # Excel keeps ~$NAME.xlsx beside an open workbook.
+    return path.suffix.lower() in (".csv", ".tsv", ".xlsx") and not path.name.startswith("~$")
+
+
+def _check_signs(meeting: xr.Dataset, source: PoseSource) -> None:
+    for angle in flipped_angles(meeting):
+        way = "to the person's left" if angle.endswith("pan") else "up"
+        warn(
+            f"{source.path}: {angle} fits the scene far better with its sign flipped. It must be "
+            f"positive {way}; if it is not, {flip_remedy(source, angle)}. "
+            "If it is, check the scene's positions and the camera's aim"
+        )
 
 
 def _inferred(pose: list[PoseSource] | None, where: Path | str) -> Scene:
@@ -200,7 +219,9 @@ def _read(kind: str, sources: list[Any], scene: Scene, name: str) -> Any:
         case "slides":
             return shifted(read_mapped(source, ["time"]), source)
         case "likelihoods":
-            return shifted(read_likelihoods(source.path, scene.candidates), source)
+            return shifted(
+                in_seconds(read_likelihoods(source.path, scene.candidates), source), source
+            )
     posteriors = read_posteriors(source.path)
     if source.offset and "time" in posteriors.coords:
         posteriors["time"] = posteriors["time"] + source.offset

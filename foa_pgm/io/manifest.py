@@ -1,23 +1,27 @@
 """A manifest: one table that lists a corpus. See docs/files.md."""
 
+import difflib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Unpack, cast
 
+import pandas as pd
 import xarray as xr
 
-from foa_pgm.data.tables import refuse, with_columns
+from foa_pgm.data.tables import refuse
 from foa_pgm.errors import InputError, suggest
 from foa_pgm.scene.scene import named_in
 
 from .files import PathLike
 from .folder import Files, input_files, read_meeting
-from .formats.csv_file import column_key, find_header, read_table
+from .formats.csv_file import read_table, seconds_of
+from .formats.records import column_key, find_header
 from .sources import KINDS
 
 _FILES = ("scene", "sources", *KINDS)
 _OFFSETS = {f"{kind}_offset": f"{kind}.offset" for kind in KINDS}
+_PLACES = ("folder", "video", *_FILES)
 _ID = "id_"
 
 
@@ -68,7 +72,7 @@ class Entry:
 
 
 def is_manifest(path: Path) -> bool:
-    return path.suffix.lower() in (".csv", ".tsv", ".txt") and not path.is_dir()
+    return path.suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx") and not path.is_dir()
 
 
 def read_manifest(path: PathLike) -> list[Entry]:
@@ -76,8 +80,14 @@ def read_manifest(path: PathLike) -> list[Entry]:
     path = Path(path)
     columns = [key for key in map(column_key, find_header(path, ["meeting"]).cells) if key]
     text = [name for name in columns if name not in _OFFSETS]
-    table = read_table(path, ["meeting"], columns, text=text, times=list(_OFFSETS))
-    table = with_columns(table, "manifest", ["meeting"])
+    table = read_table(path, ["meeting"], columns, text=text, times=list(_OFFSETS), every_row=True)
+    refuse(table, table["meeting"].isna(), "meeting is empty; fill it in")
+    for column in text:
+        if meant := _misspelt(column, columns, table[column].dropna(), path.parent):
+            raise InputError(
+                f"{path}: unknown column {column!r}; did you mean {meant!r}? "
+                "If it is a condition, give it a name less like that"
+            )
     if table.empty:
         raise InputError(f"{path} lists no meetings; add a row for each")
     names = table["meeting"].map(lambda name: Path(name).name)
@@ -85,6 +95,22 @@ def read_manifest(path: PathLike) -> list[Entry]:
     refuse(table, names.duplicated(), "another meeting has this name; rename one")
     rows = (row.dropna().to_dict() for _, row in table.iterrows())
     return [_entry(name, row, path.parent) for name, row in zip(names, rows)]
+
+
+def _misspelt(column: str, header: list[str], cells: pd.Series, home: Path) -> str | None:
+    """The column of ours that this one resembles, in both its name and what it holds."""
+    if column in ("meeting", "group", *_PLACES) or column.startswith(_ID):
+        return None
+    alike = {} if "group" in header else {"group": ["group"]}
+    if len(cells) and seconds_of(cells).notna().all():
+        alike |= {name: [name] for name in _OFFSETS} | {
+            "speech_offset": ["speech_offset", "offset"]
+        }
+    if any((home / cell).exists() for cell in cells):
+        alike |= {name: [name, f"{name}_file", f"{name}_path"] for name in _PLACES}
+    meant = {spelling: name for name, spellings in alike.items() for spelling in spellings}
+    close = difflib.get_close_matches(column, meant, n=1, cutoff=0.8)
+    return meant[close[0]] if close else None
 
 
 def _entry(name: str, row: dict[str, Any], home: Path) -> Entry:

@@ -36,11 +36,18 @@ def read_mapped(
     for name, column in source.columns.items():
         if column.startswith("-") and name not in NAMES:
             table[name] = -table[name]
+    return in_seconds(table, source)
+
+
+def in_seconds(table: pd.DataFrame, source: Source) -> pd.DataFrame:
+    """With the source's `time_unit` applied, after which the times are not doubted."""
+    if source.time_unit is None:
+        return table
     if source.time_unit == "frames" and not source.rate:
         raise InputError(f"{source.path}: times in frames need a `rate`")
-    table[table.columns.intersection(TIMES)] *= SECONDS.get(source.time_unit) or 1 / (
-        source.rate or 1
-    )
+    scale = SECONDS.get(source.time_unit) or 1 / (source.rate or 1)
+    table = table.assign(**{n: scale * table[n] for n in table.columns.intersection(TIMES)})
+    table.attrs["time_unit"] = "s"
     return table
 
 

@@ -71,8 +71,11 @@ def origin(container: InputContainer) -> float:
 def times_of_frames(frames: pd.Series, video: Path) -> pd.Series:
     """The true times of frames that a tracker counted from 0, for a video whose rate may vary."""
     with open_media(video, "video") as container:
-        packets = (one for one in container.demux(video=0) if one.pts is not None and one.time_base)
-        times = np.sort([float(one.pts * one.time_base) for one in packets]) - origin(container)  # type: ignore[operator]
+        # A clip that was cut without encoding keeps earlier frames, which no player shows.
+        shown = (one for one in container.demux(video=0) if not one.is_discard)
+        packets = (one for one in shown if one.pts is not None and one.time_base)
+        stamps = [float(one.pts * one.time_base) for one in packets]  # type: ignore[operator]
+        times = np.sort(stamps) - origin(container)
     if frames.min() < 0 or frames.max() >= len(times):
         raise InputError(f"{video} has {len(times)} frames, so it is not the one that was tracked")
     if frames.max() < 0.98 * len(times) - 10:

@@ -11,11 +11,16 @@ from foa_pgm.errors import InputError
 from foa_pgm.scene.inferred import scene_from_seats
 from foa_pgm.scene.scene import Scene, named_in
 
-from .formats.csv_file import find_header
-from .formats.openface import OPENFACE, read_openface
+from .formats.openface import OPENFACE, read_openface, refuse_without_pose
 from .formats.pyfeat import PYFEAT, read_pyfeat
+from .formats.records import find_header
 from .mapped import read_mapped, renamed, shifted
 from .sources import METRES, PoseSource
+
+_PAIRS = (tables.ANGLES[:2], tables.ANGLES[2:])
+# What trackers write in a failed frame, with either sign, and could be angles.
+_FILLERS = (0, 1, 99, 180, 255, 360)
+_OFTEN, _VARIED = 10, 50  # Times as often as any other pose, and different poses.
 
 
 def read_poses(sources: Sequence[PoseSource], scene: Scene) -> pd.DataFrame:
@@ -34,6 +39,16 @@ def read_poses(sources: Sequence[PoseSource], scene: Scene) -> pd.DataFrame:
     pose = pd.concat(parts)
     pose.attrs = parts[0].attrs | {"source": ", ".join(map(tables.source, parts))}
     return pose
+
+
+def flip_remedy(source: PoseSource, angle: str) -> str:
+    """How to turn an angle's sign round."""
+    if source.pitch:
+        return f"check py-feat's pose.{'yaw' if angle.endswith('pan') else 'pitch'}"
+    if not source.columns and find_header(source.path, [angle]).lacks([angle]):
+        return "check the scene's cameras, and whether one is `mirrored`"
+    column = source.columns.get(angle, angle)
+    return f"give --set pose.columns.{angle}={column[1:] if column[0] == '-' else '-' + column}"
 
 
 def scene_from_pose(sources: Sequence[PoseSource]) -> Scene:
@@ -64,6 +79,7 @@ def _read_pose(source: PoseSource, scene: Scene) -> pd.DataFrame:
         if person and not (person := named_in(person, scene.people)):
             raise InputError(f"{source.path}: {source.person!r} is not in the scene's participants")
         pose = pose_from_faces(faces, scene, person=person, camera=_camera(source, scene))
+        pose.attrs["time_unit"] = "s"
     pose.attrs["angle_unit"] = "degrees"
     return shifted(pose, source)
 
@@ -81,11 +97,16 @@ def _camera(source: PoseSource, scene: Scene) -> str | None:
 def _read_faces(source: PoseSource, scene: Scene | None) -> pd.DataFrame | None:
     if source.columns:
         return None
-    header = find_header(source.path, [*OPENFACE, *PYFEAT, "time", "pan"])
+    header = find_header(source.path, [*OPENFACE, *PYFEAT, "time", "timestamp", "pan"])
     if not header.lacks(OPENFACE):
         return read_openface(source)
-    if header.lacks(PYFEAT):
+    if len(header.lacks(tables.PANS)) < len(tables.PANS):
         return None
+    refuse_without_pose(source.path, header)
+    if header.lacks(PYFEAT[:1]):
+        return None
+    if header.lacks(PYFEAT):
+        raise InputError(f"{source.path} is from py-feat, but has no head pose (Pitch, Yaw)")
     name = scene and (_camera(source, scene) or next(iter(scene.cameras), None))
     if scene and name in scene.cameras:
         return read_pyfeat(source, scene.cameras[name].fov)
@@ -95,13 +116,49 @@ def _read_faces(source: PoseSource, scene: Scene | None) -> pd.DataFrame | None:
 def _read_table(source: PoseSource) -> pd.DataFrame:
     header = find_header(source.path, ["time", *tables.PANS])
     pans = [name for name in tables.PANS if name in source.columns or not header.lacks([name])]
+    if "time" not in source.columns and header.lacks(["time", "frame"]) == ["time"]:
+        if not source.rate:
+            raise InputError(f"{source.path} has only frame numbers; give --set pose.rate=25")
+        counted = {"columns": source.columns | {"time": "frame"}, "time_unit": "frames"}
+        source = source.model_copy(update=counted)
     pose = read_mapped(source, ["time", *(pans or ["pan"])], ["person", *tables.POSE_VALUES])
+    if source.missing is None:
+        pose = tables.without_placeholders(pose, _stuck(pose))
+    else:
+        pose = _emptied(pose, source.missing)
     angles = pose.columns.intersection(tables.ANGLES)
     if source.angle_unit == "radians":
         too_wide = pose[angles].abs().max(axis=1) > 2 * np.pi + 0.01
-        tables.refuse(pose, too_wide, "an angle exceeds 2π, so these are not radians")
+        pose = tables.leave_out(pose, too_wide, "an angle exceeds 2π, so these are not radians")
         pose[angles] = np.degrees(pose[angles])
     elif source.angle_unit is None:
         tables.refuse_radians(pose)
     pose[pose.columns.intersection(tables.POSITION)] *= METRES[source.length_unit]
     return renamed(pose, "person", source.names) if "person" in pose else pose
+
+
+def _stuck(pose: pd.DataFrame) -> pd.DataFrame:
+    """Marks a filler such as 0, 0 that keeps coming back among angles that otherwise vary."""
+    stuck = pd.DataFrame(False, pose.index, pose.columns.intersection(tables.ANGLES))
+    for pair in filter(len, map(pose.columns.intersection, _PAIRS)):
+        for filler in _FILLERS:
+            is_filler = (pose[pair].abs() == filler).all(axis=1)
+            if is_filler.sum() < _OFTEN:
+                continue
+            for _, rows in pose[pair].groupby(pose.get("person", np.zeros(len(pose)))):
+                own = is_filler[rows.index]
+                others = rows[~own].value_counts()
+                if len(others) >= _VARIED and own.sum() >= _OFTEN * others.max():
+                    stuck.loc[own.index[own], pair] = True
+    return stuck
+
+
+def _emptied(pose: pd.DataFrame, missing: float) -> pd.DataFrame:
+    """Without the number that stands for no value. Its sign may have been flipped by `columns`."""
+    groups = [*_PAIRS, tables.POSITION, *[["confidence"]] * (not 0 <= missing <= 1)]
+    for group in filter(len, map(pose.columns.intersection, groups)):
+        marked = pose[group].abs() == abs(missing)
+        if abs(missing) <= 90:  # One 0 is an angle like any other.
+            marked &= marked.all(axis=1).to_numpy()[:, None]
+        pose[group] = pose[group].mask(marked)
+    return pose

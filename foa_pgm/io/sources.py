@@ -20,7 +20,7 @@ class Source(BaseModel):
     Attributes:
         offset: Seconds to add to its times.
         columns: For each of our columns, the file's own. A leading minus flips the sign.
-        time_unit: With `frames`, times are frame numbers from 0, at `rate`.
+        time_unit: By default seconds, unless they cannot be. `frames` count from 0, at `rate`.
         rate: Frames a second.
     """
 
@@ -29,7 +29,7 @@ class Source(BaseModel):
     file: Path | None = None
     offset: float = 0
     columns: dict[str, str] = {}
-    time_unit: Literal["s", "ms", "us", "ns", "frames"] = "s"
+    time_unit: Literal["s", "ms", "us", "ns", "frames"] | None = None
     rate: PositiveFloat | None = None
 
     @property
@@ -47,6 +47,8 @@ class PoseSource(Source):
         video: The tracked video, whose frame times replace the tracker's.
         pitch: Where py-feat's positive pitch points.
         yaw: The subject's side to which its positive yaw points.
+        pose_model: Whether py-feat's head poses are img2pose's.
+        missing: The number that stands for a missing value.
         size: The picture's width and height, in pixels.
     """
 
@@ -58,6 +60,8 @@ class PoseSource(Source):
     length_unit: Literal["m", "cm", "mm"] = "m"
     pitch: Literal["up", "down"] | None = None
     yaw: Literal["left", "right"] | None = None
+    pose_model: Literal["img2pose", "other"] | None = None
+    missing: float | None = None
     size: tuple[PositiveFloat, PositiveFloat] | None = None
 
 

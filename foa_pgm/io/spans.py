@@ -7,22 +7,28 @@ import numpy as np
 import pandas as pd
 
 from foa_pgm.data.tables import check_glances
+from foa_pgm.data.time_units import spoken_in_ms
 from foa_pgm.errors import InputError
 from foa_pgm.scene.scene import UNFOCUSED, name_key
 
 from .files import PathLike
 from .formats import tiers as tiering
 from .formats.ami import read_ami
+from .formats.boris import read_boris
+from .formats.captions import read_captions
 from .formats.csv_file import table_text
+from .formats.datavyu import read_datavyu
 from .formats.elan import read_elan
+from .formats.elan_text import read_elan_text
+from .formats.records import Header, find_header
 from .formats.rttm import read_rttm, rttm_text
+from .formats.speakers import with_speakers
 from .formats.textgrid import read_textgrid
-from .formats.webvtt import read_webvtt
-from .formats.whisperx import read_whisperx
-from .mapped import read_mapped, renamed, shifted
+from .formats.tier_choice import by_person, without_silence
+from .formats.whisper import read_whisper
+from .mapped import in_seconds, read_mapped, renamed, shifted
 from .sources import SpanSource
-
-_TIERED = {"ELAN": read_elan, "TextGrid": read_textgrid}
+from .span_formats import format_of
 
 
 def read_speech(
@@ -34,61 +40,66 @@ def read_speech(
         voices: A scene's `voices`, by which tiers and prefixes are recognised.
         recording: The one to take, unless the source says, from a file of several.
     """
-    source, voices = _declared(source), dict(voices or {})
-    path, recording = source.path, source.recording or recording
-    match form := _format(path):
+    source, voices = _declared(source, recording), dict(voices or {})
+    path = source.path
+    form, header = format_of(source)
+    match form:
         case "RTTM":
-            table = read_rttm(path, recording)
-        case "WebVTT":
-            table = read_webvtt(path, {*voices, *map(name_key, source.names)})
+            table = in_seconds(read_rttm(path, source.recording), source)
+        case "captions":
+            table = read_captions(path)
         case "JSON":
-            table = read_whisperx(path)
+            table = read_whisper(path)
+            table = table if "time_unit" in table.attrs else in_seconds(table, source)
         case "AMI":
-            table = read_ami(path, recording, gaze=False)
+            table = read_ami(path, source.recording, gaze=False)
         case "table":
-            table = read_mapped(source, ["start", "end", "speaker"], ["text"])
-            table = table.fillna({"speaker": "", "text": ""}) if "text" in table else table
+            table = _speech_table(source)
         case _:
-            names = {name: name for name in source.names} | voices
-            table = tiering.by_person(_tiers(form, path), source.tiers, names, gaze=False)
+            names = {name: name for name, person in source.names.items() if person} | voices
+            table = by_person(_tiers(form, header, source), source.tiers, names, gaze=False)
+            silences = {label: None for label, person in source.names.items() if not person}
+            table = without_silence(renamed(table, "text", silences))
             table = table.rename(columns={"person": "speaker"})[["start", "end", "speaker", "text"]]
     table.attrs["source"] = str(path)
     if table.empty and form != "table":
         raise InputError(f"{path} has no speech in it; remove it, or check that it is whole")
+    if spoken_in_ms(table):
+        table = in_seconds(table, source.model_copy(update={"time_unit": "ms"}))
+    if "text" in table:
+        table = with_speakers(table, {*voices, *map(name_key, source.names)})
+        table["text"] = table["text"].replace(r"\s*\n\s*", " ", regex=True)
     return shifted(renamed(table, "speaker", source.names), source)
 
 
 def read_glances(
     source: SpanSource | PathLike, people: Sequence[str] = (), recording: str = ""
 ) -> pd.DataFrame:
-    """start, end, person, target, from a table, ELAN, Praat or the AMI corpus.
+    """start, end, person, target, from a table, ELAN, Praat, BORIS, Datavyu or the AMI corpus.
 
     In a file that `foa decode` wrote, `clamped` marks what a coder changed or confirmed.
 
     Args:
         people: By whose names tiers are recognised.
     """
-    source = _declared(source)
-    match form := _format(path := source.path):
+    source = _declared(source, recording)
+    path, columns = source.path, ["start", "end", "person", "target"]
+    form, header = format_of(source)
+    match form:
         case "AMI":
-            table = read_ami(path, source.recording or recording, gaze=True)
+            table = read_ami(path, source.recording, gaze=True)
         case "table":
-            columns = ["start", "end", "person", "target"]
             table = read_mapped(source, columns, ["probability", "clamped"])
-        case "ELAN" | "TextGrid":
-            tiers = _tiers(form, path)
+        case "RTTM" | "captions" | "JSON":
+            raise InputError(f"{path} holds speech; labels need a table, or a coding tool's file")
+        case _:
+            tiers = _tiers(form, header, source)
             if tiering.is_ours(tiers) and not source.tiers:
                 table = tiering.corrections(tiers)
             else:
                 names = {name: name for name in (*people, *(source.names if people else ()))}
-                table = tiering.by_person(tiers, source.tiers, names, gaze=True).query("text != ''")
-                table = table.rename(columns={"text": "target"})[
-                    ["start", "end", "person", "target"]
-                ]
-        case _:
-            raise InputError(
-                f"{path} is {form}, which holds speech; labels need CSV, ELAN or Praat"
-            )
+                table = by_person(tiers, source.tiers, names, gaze=True).query("text != ''")
+                table = table.rename(columns={"text": "target"})[columns]
     table.attrs["source"] = str(path)
     table = renamed(table, "person", source.names)
     if source.gaps == UNFOCUSED:
@@ -111,7 +122,7 @@ def read_labels(source: SpanSource, people: Sequence[str], recording: str) -> pd
 
 def coder_touched(glances: pd.DataFrame, source: SpanSource) -> pd.DataFrame | None:
     """What a coder changed or confirmed in our ELAN or Praat file; None for any other file."""
-    is_ours = "clamped" in glances and _format(source.path) in _TIERED
+    is_ours = "clamped" in glances and format_of(source)[0] != "table"
     return glances[glances["clamped"]] if is_ours else None
 
 
@@ -122,36 +133,31 @@ def speech_file(speech: pd.DataFrame, recording: str) -> tuple[str, str]:
     return "speech.rttm", rttm_text(speech, recording)
 
 
-def _declared(source: SpanSource | PathLike) -> SpanSource:
-    return source if isinstance(source, SpanSource) else SpanSource(file=Path(source))
+def _declared(source: SpanSource | PathLike, recording: str) -> SpanSource:
+    source = source if isinstance(source, SpanSource) else SpanSource(file=Path(source))
+    return source.model_copy(update={"recording": source.recording or recording})
 
 
-def _format(path: Path) -> str:
-    if path.is_dir():
-        return "AMI"
-    try:
-        with path.open("rb") as file:
-            start = file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; check the path") from None
-    if start.startswith(b"<"):
-        return "AMI" if b"nite:root" in start else "ELAN"
-    marks = {b"WEBVTT": "WebVTT", b"{": "JSON", b'File type = "ooText': "TextGrid"}
-    found = next((form for mark, form in marks.items() if start.startswith(mark)), None)
-    records = any(
-        line.split()[:1] in ([b"SPEAKER"], [b"SPKR-INFO"]) and len(line.split()) > 7
-        for line in start.splitlines()
-    )
-    by_name = {".rttm": "RTTM", ".vtt": "WebVTT", ".srt": "WebVTT"}.get(
-        path.suffix.lower(), "table"
-    )
-    return found or ("RTTM" if records else by_name)
+def _speech_table(source: SpanSource) -> pd.DataFrame:
+    """One with words may do without speakers."""
+    has_words = not find_header(source.path, ["start", "end"]).lacks(["text"])
+    needed = "text" if has_words or "text" in source.columns else "speaker"
+    table = read_mapped(source, ["start", "end", needed], ["speaker", "text"])
+    if "text" not in table:
+        return table
+    table = table.assign(speaker=table.get("speaker", "")).fillna({"speaker": "", "text": ""})
+    return table[["start", "end", "speaker", "text"]]
 
 
-def _tiers(form: str, path: Path) -> pd.DataFrame:
-    tiers = _TIERED[form](path).reset_index(drop=True)
-    tiers.attrs["source"] = str(path)
-    return tiers.set_axis(pd.RangeIndex(1, len(tiers) + 1, name="annotation"))
+def _tiers(form: str, header: Header | None, source: SpanSource) -> pd.DataFrame:
+    if header is None:
+        tiers = (read_elan if form == "ELAN" else read_textgrid)(source.path)
+    elif form == "Datavyu":
+        tiers = read_datavyu(source.path, header)
+    else:
+        tiers = (read_boris if form == "BORIS" else read_elan_text)(source, header)
+    tiers.attrs |= {"source": str(source.path), "time_unit": "s"}
+    return tiers
 
 
 def _with_gaps(labels: pd.DataFrame) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import xarray as xr
 
 from foa_pgm.errors import InputError, warn
 from foa_pgm.io.folder import Files, find_sources
-from foa_pgm.io.formats.csv_file import find_header
+from foa_pgm.io.formats.records import find_header
 from foa_pgm.io.manifest import Entry, read_manifest
 from foa_pgm.io.results import read_focus, stored_focus
 from foa_pgm.io.sources import SpanSource
@@ -15,7 +15,7 @@ from foa_pgm.io.spans import coder_touched, read_glances
 
 type Coding = xr.Dataset | pd.DataFrame
 
-_SUFFIXES = (".csv", ".eaf", ".textgrid", ".nc")
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".eaf", ".textgrid", ".nc")
 
 
 def paired(tested: Path, reference: Path) -> list[tuple[Entry, Entry]]:
@@ -47,7 +47,7 @@ def _codings(path: Path) -> dict[str, Entry]:
         if not found:
             raise InputError(f"{path} holds no focus and no labels")
         return {one.stem if one.is_file() else one.name: _entry(one) for one in found}
-    if path.suffix.lower() in (".csv", ".tsv"):
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
         header = find_header(path, ["meeting"])
         if not header.lacks(["meeting"]) and header.lacks(["start"]):
             return {one.name: one for one in read_manifest(path)}

@@ -20,8 +20,20 @@ def test_scores_count_labelled_seconds():
 
 
 def test_scores_pool_by_time():
-    pooled = foa.score(FOCUS, spans((0, 3, "A", "B"))) + foa.score(FOCUS, spans((0, 1, "A", "C")))
+    pooled = foa.score(FOCUS, spans((0, 3, "A", "B"))) + foa.score(FOCUS, spans((5, 6, "A", "B")))
     assert pooled.accuracy == pooled.accuracy_by_person["A"] == 0.75
+
+
+def test_target_names_that_do_not_match_get_a_hint():
+    hint = r"100% of the time is labelled 'tabel'.*labels\.names\.tabel=.*did you mean 'table'"
+    with pytest.warns(foa.FoaWarning, match=hint):
+        assert foa.score(FOCUS, spans((4, 9, "A", "tabel"))).accuracy == 0
+
+
+def test_labels_in_milliseconds_are_not_scored():
+    labels = spans((0, 4000, "A", "B"), (4000, 10000, "A", "table"))
+    with pytest.raises(foa.InputError, match=r"labels\.time_unit=ms"):
+        foa.score(FOCUS, labels)
 
 
 @pytest.mark.parametrize(

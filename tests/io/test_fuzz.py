@@ -44,6 +44,15 @@ SAMPLES = {
     "speech.vtt": "WEBVTT\n\n1\n00:00:00.100 --> 00:00:00.900\n<v P1>Hello</v>\n",
     "speech.json": json.dumps({"segments": [SEGMENT]}),
     "speech.csv": "start;end;speaker;text\n0,1;0:00,9;P1;Hello\n",
+    "speech.srt": "1\n00:00:00,100 --> 00:00:00,500\nP1: Hello\n\n"
+    "2\n00:00:00,500 --> 00:00:00,900\n- there\n>> [P2] Yes\n",
+    "speech.txt": "[P1] 00:00:00\nHello\n\n[P2] 00:00:01\nYes\n",
+    "speech.tsv": 'start\tend\ttext\n0\t400\t"Hello\n400\t900\tyou" all\n',
+    "labels.txt": "P1_gaze\tP1\t00:00:00.000\t0.0\t00:00:00.500\t0.5\tP2\n"
+    "P2_gaze\tP2\t00:00:00.200\t0.2\t00:00:00.900\t0.9\ttable\n",
+    "labels.tsv": "Observation id\tSubject\tBehavior\tBehavior type\tTime\n"
+    "a\tP1\tP2\tSTART\t0.1\na\tP1\tP2\tSTOP\t0.8\n",
+    "labels.dat": "P1.ordinal,P1.onset,P1.offset,P1.code01,\n0,0,499,P2,\n1,500,900,table,\n",
     "slides.csv": "time\n0.5\n",
     "labels.csv": "start,end,person,target\n0,0.5,P1,P2\n0.5,1,P1,table\n",
     "labels.eaf": None,
@@ -183,8 +192,8 @@ def test_a_stray_timestamp_allocates_no_grid(tmp_path, stray):
     rows = "".join(f"{time},P1,9,0\n" for time in (1, 1.5, 2, 2.5, stray))
     (tmp_path / "pose.csv").write_text(POSE + rows)
     tracemalloc.start()
-    with pytest.raises(foa.InputError, match="stray timestamp"):
-        foa.read_meeting(tmp_path, scene=SCENE)
+    with pytest.warns(foa.FoaWarning, match="1 of 9 rows.*stray timestamp"):
+        assert foa.read_meeting(tmp_path, scene=SCENE).end[-1] == 3
     assert tracemalloc.get_traced_memory()[1] < 2**24
     tracemalloc.stop()
 
@@ -195,8 +204,9 @@ LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 9}">' for n in range(12))
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the process's size from /proc")
 def test_what_is_beyond_a_limit_is_refused_under_a_cap_on_memory(tmp_path):
-    def poses(stray):
-        return POSE + "".join(f"{time},P1,9,0\n" for time in (1, 1.5, 2, 2.5, stray))
+    def poses(far):
+        times = (1, 1.5, 2, 2.5, *(float(far) + step / 2 for step in range(5)))
+        return POSE + "".join(f"{time},P1,9,0\n" for time in times)
 
     cases = [
         ("pose.csv", poses("1e12"), "stray timestamp"),

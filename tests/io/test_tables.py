@@ -1,4 +1,8 @@
+import datetime
+
 import numpy as np
+import openpyxl
+import pandas as pd
 import pytest
 
 import foa_pgm as foa
@@ -30,6 +34,7 @@ def saved(tmp_path, text, encoding="utf-8"):
         "Head poses, day 1\n\n" + CLEAN.replace("time,person", "Time, PERSON"),
         CLEAN.replace("time", "Time (s)").replace("pan", "Pan [deg]"),
         CLEAN.replace("61.5", "01:01.5").replace("62", "0:01:02"),
+        CLEAN.replace("61.5", "６１．５"),
         CLEAN.replace(",,", ",NaN,").replace("-1.5", '"−1,5"'),
     ],
 )
@@ -52,8 +57,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
         ("time,person,pan\n1,A,True\n2,A,\n", "line 2: pan 'True' is not a number"),
         (CLEAN.replace(".", ","), "line 2: more cells"),
         (CLEAN.replace("61.5", '"1,234"'), "ambiguous"),
-        (CLEAN + "63,NA,1", "line 4: fewer cells"),
-        (CLEAN.replace("Zoë", '"Zoë'), "line 2.*quotes"),
+        (CLEAN + "63,NA,1\n64,NA,1", "line 4: fewer cells.*2 of 4 rows"),
     ],
 )
 def test_a_bad_table_is_explained(tmp_path, text, message):
@@ -69,13 +73,63 @@ def test_other_encodings_are_refused(tmp_path, encoding):
 
 @pytest.mark.parametrize("block", [1, 20, 2**23])
 def test_lines_are_counted_across_blocks(tmp_path, monkeypatch, block):
-    monkeypatch.setattr("foa_pgm.io.formats.csv_file._BLOCK", block)
+    monkeypatch.setattr("foa_pgm.io.formats.records._BLOCK", block)
     text = 'Title\ntime,text,more\n1,a,\n\n,,\n2,"b,\n""c""",x\n0:03,d\n4,,,\n'
     table = read_table(saved(tmp_path, text), ["time", "text"], others="ignore")
     assert table["time"].to_dict() == {3: 1, 7: 2, 8: 3, 9: 4}
     assert table["text"].fillna("none").tolist() == ["a", 'b,\n"c"', "d", "none"]
-    with pytest.raises(foa.InputError, match="line 10: time 'x'"):
+    with pytest.warns(foa.FoaWarning, match="line 10: time 'x'"):
         read_table(saved(tmp_path, text + "x,e,\n"), ["time", "text"], others="ignore")
+
+
+@pytest.mark.parametrize("row", ["63,NA,1", "63,NA,1,2,3", "63,NA,left,2", "soon,NA,1,2"])
+def test_one_bad_row_is_left_out_and_counted(tmp_path, row):
+    with pytest.warns(foa.FoaWarning, match="leaving out 1 of 4 rows.*line 4"):
+        pose = read_pose(saved(tmp_path, f"{CLEAN}{row}\n64,NA,5,6\n"))
+    assert pose["time"].tolist() == [61.5, 62, 64]
+
+
+@pytest.mark.parametrize("mark", ["\t", ","])
+@pytest.mark.parametrize(
+    "said", [['"We said', "one thing", 'and left"', "so"], ["a", '"b', "c", "d"], ['"a" b', '5"']]
+)
+def test_a_stray_quote_merges_no_rows(tmp_path, said, mark):
+    lines = [["start", "end", "speaker", "text"]]
+    lines += [[str(time), str(time + 1), "Ann", text] for time, text in enumerate(said)]
+    path = saved(tmp_path, "".join(mark.join(line) + "\n" for line in lines))
+    assert foa.read_speech(path)["text"].tolist() == said
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_reads_as_its_table(tmp_path):
+    rows = [["Day 1"], [], ["Time", "Person", "Pan", "Tilt"]]
+    rows += [[datetime.time(0, 1, 1, 500000), "Zoë", -1.5, 2], [62, 7, None, "3"]]
+    pose = read_pose(workbook(tmp_path / "a.xlsx", notes=[["Coded in May"]], poses=rows))
+    assert pose["person"].to_dict() == {4: "Zoë", 5: "7"}
+    expected = [[61.5, -1.5, 2], [62, np.nan, 3]]
+    np.testing.assert_array_equal(pose[["time", "pan", "tilt"]], expected)
+    with pytest.raises(foa.InputError, match="sheets 'one' and 'two' both"):
+        read_pose(workbook(tmp_path / "b.xlsx", one=rows, two=rows))
+    with pytest.raises(foa.InputError, match="not a whole workbook"):
+        read_pose(saved(tmp_path, CLEAN).rename(tmp_path / "c.xlsx"))
+
+
+def test_a_folder_and_its_manifest_may_be_workbooks(folder, meeting):
+    for name in ("labels", "slides"):
+        pd.read_csv(folder / f"{name}.csv").to_excel(folder / f"{name}.xlsx", index=False)
+        (folder / f"{name}.csv").unlink()
+    corpus = workbook(folder.parent / "corpus.xlsx", all=[["meeting"], [folder.name]])
+    read = foa.read_manifest(corpus)[0].read()
+    assert read.label.equals(meeting.label) and read.since_slide.equals(meeting.since_slide)
 
 
 def test_one_column_may_have_decimal_commas(tmp_path):

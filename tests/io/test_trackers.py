@@ -1,11 +1,15 @@
 """Other trackers' files, written here from their documented conventions."""
 
+import av
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.transform import Rotation
 
 import foa_pgm as foa
+from foa_pgm.data.faces import HEAD, PLACE
+from foa_pgm.io.formats.pyfeat import read_pyfeat
+from foa_pgm.io.sources import PoseSource
 
 ALONE = foa.Scene(
     participants={"Ann": {"position": [0, 0, 1.2], "facing": 30}},
@@ -63,6 +67,40 @@ def test_failed_doubted_and_zero_frames_are_missing(tmp_path):
 def test_decimal_commas_between_commas_are_explained(tmp_path):
     with pytest.raises(foa.InputError, match=r"line 2: more cells.*decimal commas"):
         read(openface(yaw=20).to_csv(index=False).replace(".", ","), tmp_path)
+
+
+def test_openface_on_images_needs_a_rate(tmp_path):
+    with pytest.raises(foa.InputError, match=r"timestamps are all 0.*pose\.rate"):
+        read(openface(timestamp=0), tmp_path)
+    assert read(openface(timestamp=0), tmp_path, rate=25).end[-1] == 2
+
+
+def test_openface_files_with_no_pose_are_explained(tmp_path):
+    with pytest.raises(foa.InputError, match=r"no head pose.*with -pose"):
+        read(openface().filter(regex="^(?!pose)"), tmp_path)
+    third = "timestamp,image_path,face_id,face_detection,gaze_yaw,gaze_pitch\n1,a.jpg,0,x,0.1,0\n"
+    with pytest.raises(foa.InputError, match="OpenFace 3"):
+        read(third, tmp_path)
+
+
+def test_a_leap_to_another_face_is_left_out(tmp_path):
+    table = openface(yaw=20)
+    table.loc[20:23, ["pose_Tx", "pose_Ry"]] = 1200, -0.5
+    with pytest.warns(foa.FoaWarning, match="4 of 50 faces"):
+        pan = read(table, tmp_path).pan
+    assert pan.max() == pytest.approx(-20) and pan.sel(time=slice(2.05, 2.3)).isnull().all()
+
+
+def test_frames_that_a_trimmed_video_hides_are_not_counted(tmp_path):
+    with av.open(tmp_path / "cut.mp4", "w") as video:
+        stream = video.add_stream("mpeg4", 10, width=32, height=32, gop_size=100)
+        for number in range(70):
+            frame = av.VideoFrame.from_ndarray(np.zeros((32, 32, 3), np.uint8))
+            for packet in stream.encode(frame):
+                packet.pts = packet.dts = number - 20  # As a cut without encoding leaves them.
+                video.mux(packet)
+    meeting = read(openface(yaw=20), tmp_path, video=tmp_path / "cut.mp4")
+    assert (meeting.time[0], meeting.end[-1]) == (0, 5)
 
 
 def crowd():
@@ -127,6 +165,45 @@ def test_pyfeat_needs_what_its_file_cannot_tell(tmp_path):
     old = pyfeat(Pitch=10, Yaw=20).drop(columns=["FrameWidth", "FrameHeight"])
     meeting = read(old, tmp_path, pitch="up", yaw="left", rate=10)
     assert middle(meeting, "pan", "tilt") == pytest.approx([20, 10])
+
+
+def test_pyfeats_stray_faces_and_failed_frames(tmp_path):
+    table = pyfeat(Pitch=0, Yaw=20.0, FaceScore=0.99).drop(columns=["FrameWidth", "FrameHeight"])
+    poster = {"FaceRectX": 20, "FaceRectWidth": 30, "FaceRectHeight": 30, "Yaw": -50}
+    strays = table.loc[[5, 30]].assign(**poster, FaceScore=0.6)
+    table.loc[40:, ["Pitch", "Yaw", "FaceRectX", "FaceScore"]] = np.nan
+    with pytest.warns(foa.FoaWarning, match="2 of 42 faces"):
+        meeting = read(pd.concat([table, strays]), tmp_path, pitch="up", yaw="left", rate=25)
+    np.testing.assert_allclose(meeting.pan[:, 0], [20] * 40 + [np.nan] * 10)
+    with pytest.raises(foa.InputError, match="no head pose"):
+        read(table.assign(Pitch=np.nan, Yaw=np.nan), tmp_path, pitch="up", rate=25)
+
+
+def test_img2pose_is_corrected_once_for_a_face_off_centre(tmp_path):
+    # A face that looks into the lens from 200 pixels to the right, so its crop is frontal.
+    # img2pose moves the principal point, for a focal length of width plus height.
+    shear = np.eye(3)
+    shear[0, 2] = 200 / (640 + 480)
+    left, _, right = np.linalg.svd(shear)
+    turned = Rotation.from_matrix(left @ right).as_rotvec()[1]
+    bearing = np.degrees(np.arctan(200 / (320 / np.tan(np.radians(35)))))
+    for yaw, model in (turned, "img2pose"), (0, "other"):
+        pyfeat(FaceRectX=470, Pitch=0, Yaw=yaw).to_csv(tmp_path / "pose.csv", index=False)
+        source = PoseSource(file=tmp_path / "pose.csv", pitch="up", rate=25, pose_model=model)
+        ahead, to_the_left, _ = read_pyfeat(source)[HEAD].mean()
+        assert np.degrees(np.arctan2(to_the_left, -ahead)) == pytest.approx(bearing, abs=0.2)
+
+
+def test_mediapipes_assumed_lens_is_replaced_by_the_cameras():
+    # C, 0.7 m to the right and 2 m away, looks into a lens that is longer than MediaPipe's.
+    zoom = (640 / np.tan(np.radians(25))) / (360 / np.tan(np.radians(31.5)))
+    matrix = np.eye(4)
+    matrix[:3, 3] = 70, 0, -200 / zoom
+    matrix[:3, :3] = Rotation.from_euler("y", -np.arctan(70 * zoom / 200)).as_matrix()
+    faces = foa.faces_from_mediapipe(TIMES, [[matrix]] * 50, size=(1280, 720), fov=50)
+    np.testing.assert_allclose(faces[PLACE].mean(), [2, -0.7, 0], atol=1e-6)
+    pan = foa.pose_from_faces(faces, ROW, person="C")["pan"]
+    np.testing.assert_allclose(pan, -np.degrees(np.arctan(0.35)), atol=0.01)
 
 
 def test_mediapipe_matrices():

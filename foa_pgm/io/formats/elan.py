@@ -18,7 +18,7 @@ from foa_pgm.data.timeline import MAX_HOURS
 from foa_pgm.errors import InputError, warn
 
 from ..media import Recording
-from .tiers import AS_DECODED, COLUMNS, tier_names, tiers_of
+from .tiers import AS_DECODED, COLUMNS, as_tiers, tier_names, tiers_of
 from .xml_file import read_xml
 
 # The header's property that holds the meeting's time at ELAN's zero, and the tiers as decoded.
@@ -38,14 +38,15 @@ def read_elan(path: Path) -> pd.DataFrame:
     """A table of tiers, in seconds of the first linked recording."""
     root = read_xml(path)
     try:
-        tiers = pd.DataFrame(_annotations(root), columns=COLUMNS)
+        rows = _annotations(root)
+        declared = {one.attrib["TIER_ID"]: one.get("PARTICIPANT", "") for one in root.iter("TIER")}
         media = root.find("HEADER/MEDIA_DESCRIPTOR")
         zero = 0 if media is None else float(media.get("TIME_ORIGIN", 0)) / 1000
         if ours := root.findtext(f"HEADER/PROPERTY[@NAME='{_OURS}']"):
             stored = json.loads(ours)
-            copies = pd.DataFrame(stored["tiers"], columns=COLUMNS).astype({"tier": str})
-            tiers, zero = pd.concat([tiers, copies], ignore_index=True), float(stored["zero"])
-        tiers[["start", "end"]] = tiers[["start", "end"]].astype(float) / 1000 + zero
+            rows, zero = [*rows, *map(tuple, stored["tiers"])], float(stored["zero"])
+        tiers = as_tiers(rows, declared)
+        tiers[["start", "end"]] = tiers[["start", "end"]] / 1000 + zero
     except (KeyError, ValueError, TypeError) as error:
         raise InputError(f"{path} is a damaged ELAN file (at {error}); save it from ELAN") from None
     if unaligned := int((lost := tiers[["start", "end"]].isna().any(axis=1)).sum()):

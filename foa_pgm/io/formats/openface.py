@@ -1,16 +1,19 @@
 """OpenFace 1 and 2. Its camera's axes are right, down and away, in millimetres and radians."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from foa_pgm.data.faces import GAZE, HEAD, PLACE
-from foa_pgm.data.tables import refuse, with_columns
+from foa_pgm.data.tables import leave_out, with_columns
 from foa_pgm.errors import InputError, warn
 
 from ..media import times_of_frames
 from ..sources import PoseSource
 from .csv_file import read_table
+from .records import Header
 
 OPENFACE = ("pose_Rx", "pose_Ry")
 _PLACE = [f"pose_T{axis}" for axis in "xyz"]
@@ -20,18 +23,33 @@ _DOUBTED = 0.7  # The confidence below which OpenFace's author would drop a fram
 _FASTEST = 250  # Frames a second.
 
 
+def refuse_without_pose(path: Path, header: Header) -> None:
+    """OpenFace's files that hold no head pose."""
+    if not header.lacks(["face_detection", "gaze_yaw"]):
+        raise InputError(
+            f"{path} is from OpenFace 3, which gives no head pose, and the time of its own run "
+            "in place of the recording's; use OpenFace 2, or `foa analyze` on the video"
+        )
+    if not header.lacks(["frame", "timestamp", "confidence", "success"]):
+        raise InputError(
+            f"{path} is from OpenFace, but has no head pose ({', '.join(OPENFACE)}); "
+            "run it again with -pose"
+        )
+
+
 def read_openface(source: PoseSource) -> pd.DataFrame:
     """A table of faces."""
     wanted = ["frame", "face_id", "confidence", "success", *_PLACE, *_GAZE, *_EYES[0], *_EYES[1]]
     table = read_table(
-        source.path, ["timestamp", *OPENFACE], wanted, times=["timestamp"], others="ignore"
+        source.path, OPENFACE, ["timestamp", *wanted], times=["timestamp"], others="ignore"
     )
     table = with_columns(table, "OpenFace", table.columns.intersection(["timestamp", "frame"]))
     failed = (table.get("success", 1) == 0) | (table.get("confidence", 1) < _DOUBTED)
     # With no face model OpenFace writes zeros, which would look like a frontal head.
     failed |= (table[table.columns.intersection([*OPENFACE, *_PLACE])] == 0).all(axis=1)
     too_wide = ~failed & (table[list(OPENFACE)].abs().max(axis=1) > np.pi + 0.01)
-    refuse(table, too_wide, "OpenFace's angles are radians, but these exceed π; use its own file")
+    why = "OpenFace's angles are radians, but these exceed π; use its own file"
+    table, failed = leave_out(table, too_wide, why), failed[~too_wide]
 
     pitch, yaw = table[list(OPENFACE)].to_numpy().T
     head = [-np.sin(yaw), np.sin(pitch) * np.cos(yaw), -np.cos(pitch) * np.cos(yaw)]
@@ -67,7 +85,17 @@ def _times(table: pd.DataFrame, source: PoseSource) -> pd.Series:
             raise InputError(f"{source.path} has no frame numbers; leave out `rate` and `video`")
         frames = table["frame"] - 1
         return times_of_frames(frames, source.video) if source.video else frames / source.rate
-    times = np.unique(table["timestamp"])
+    times = np.unique(table.get("timestamp", []))
+    if (
+        "timestamp" not in table
+        or len(times) == 1 < table.get("frame", table["timestamp"]).nunique()
+    ):
+        cause = f"its timestamps are all {times[0]:g}" if len(times) else "it has no timestamps"
+        remedy = "give the frame rate, as in --set pose.rate=25"
+        raise InputError(
+            f"{source.path}: {cause}, as when OpenFace runs on images; "
+            + (remedy if "frame" in table else "run FeatureExtraction on the video")
+        )
     if len(times) > 1 and (rate := 1 / np.median(np.diff(times))) > _FASTEST:
         warn(
             f"{source.path}: its timestamps mean {rate:.0f} frames a second. "

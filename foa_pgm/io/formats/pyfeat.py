@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foa_pgm.data.faces import GAZE, HEAD, PLACE
+from foa_pgm.data.faces import GAZE, HEAD, PLACE, close_up, focal_length, is_one_face, reaimed
 from foa_pgm.data.tables import with_columns
 from foa_pgm.errors import InputError
-from foa_pgm.scene.cameras import FACE_HEIGHT, aimed
-from foa_pgm.scene.geometry import angles_of, unit_vectors
+from foa_pgm.scene.cameras import FACE_HEIGHT
+from foa_pgm.scene.geometry import unit_vectors
 
 from ..media import times_of_frames
 from ..sources import PoseSource
@@ -22,7 +22,7 @@ _RATE_DOUBT = 0.002  # The relative error in the frame rate that approx_time may
 
 def read_pyfeat(source: PoseSource, fov: float = 70) -> pd.DataFrame:
     """A table of faces. `fov` is the camera's, along the picture's longer side."""
-    optional = [*_BOX, *_SIZE, *_GAZE, "approx_time", "input"]
+    optional = [*_BOX, *_SIZE, *_GAZE, "FaceScore", "approx_time", "input"]
     table = read_table(
         source.path,
         [*PYFEAT, "frame"],
@@ -32,20 +32,40 @@ def read_pyfeat(source: PoseSource, fov: float = 70) -> pd.DataFrame:
         others="ignore",
     )
     table = with_columns(table, "py-feat", ["frame"])
-    if "input" in table and table["input"].nunique() > 1:
+    # Each of a sequence of images is an input too, with one frame.
+    if "input" in table and 1 < table["input"].nunique() != table["frame"].nunique():
         raise InputError(f"{source.path} covers several inputs; keep the rows of one video")
+    if table[["Pitch", "Yaw"]].isna().all(axis=None):
+        raise InputError(f"{source.path} is from py-feat, but has no head pose in any frame")
     to_degrees = _convention(table, source)
     faces = pd.DataFrame({"time": _times(table, source)})
-    to_lens = np.tile([-1.0, 0, 0], (len(table), 1))
-    if set(_BOX) <= set(table) and (source.size or set(_SIZE) <= set(table)):
-        faces[PLACE] = _places(table, np.array(source.size or table[_SIZE].max()), fov)
-        to_lens = np.where(faces[PLACE].isna(), to_lens, -faces[PLACE])
+    faces.attrs = table.attrs
+    size = source.size or (table[_SIZE].max() if set(_SIZE) <= set(table) else None)
     for columns, angles in (HEAD, ["Yaw", "Pitch"]), (GAZE, _GAZE):
         if set(angles) <= set(table):
-            # py-feat looks at a crop, so zero is along the line to the lens.
-            own = unit_vectors(table[angles].to_numpy() * to_degrees)
-            faces[columns] = aimed(angles_of(to_lens)).apply(own)
-    faces.attrs = table.attrs
+            faces[columns] = unit_vectors(table[angles].to_numpy() * to_degrees) * [-1, -1, 1]
+    if "FaceScore" in table:
+        faces.loc[table["FaceScore"] == 0, faces.columns[1:]] = np.nan
+    if not set(_BOX) <= set(table):
+        return faces
+    if size is None:
+        # A close-up's face is near the middle, which is enough to tell it from strays.
+        boxes = table[_BOX].median().to_numpy()
+        faces[PLACE] = _places(table, 2 * boxes[:2] + boxes[2:], fov)
+        faces = close_up(faces) if source.person or is_one_face(faces) else faces
+        return faces.drop(columns=PLACE)
+    size = np.array(size)
+    faces[PLACE] = places = _places(table, size, fov)
+    # In a crop, zero is along the line to the lens. img2pose has turned its angles towards the
+    # camera's axes already, but by half the bearing, and for a focal length of width plus height.
+    ahead = np.tile([1.0, 0, 0], (len(table), 1))
+    model = source.pose_model or ("other" if set(_SIZE) <= set(table) else "img2pose")
+    assumed = (
+        places * [2 * size.sum() / focal_length(size, fov), 1, 1] if model == "img2pose" else ahead
+    )
+    faces[HEAD] = reaimed(faces[HEAD].to_numpy(), assumed, places)
+    if GAZE[0] in faces:
+        faces[GAZE] = reaimed(faces[GAZE].to_numpy(), ahead, places)
     return faces
 
 
@@ -84,7 +104,7 @@ def _times(table: pd.DataFrame, source: PoseSource) -> pd.Series:
 
 
 def _places(table: pd.DataFrame, size: NDArray, fov: float) -> NDArray:
-    focal = size.max() / 2 / np.tan(np.radians(fov / 2))
+    focal = focal_length(size, fov)
     box = table[_BOX].where(table[_BOX[3]] > 0).to_numpy()
     left_and_up = size / 2 - box[:, :2] - box[:, 2:] / 2
     return np.column_stack([np.full(len(box), focal), left_and_up]) * FACE_HEIGHT / box[:, 3:]

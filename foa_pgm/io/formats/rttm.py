@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from foa_pgm.data.tables import leave_out
 from foa_pgm.errors import InputError
 
 from ..files import PathLike, read_text
+from .several import one_recording
 
 _FORM = "SPEAKER recording 1 onset duration <NA> <NA> name <NA> <NA>"
 
@@ -18,23 +20,18 @@ def read_rttm(path: PathLike, recording: str | None = None) -> pd.DataFrame:
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         fields = line.split()
         if fields and fields[0].upper() == "SPEAKER":
-            turns.append((number, *_turn(fields, f"{path}, line {number}")))
+            turns.append((number, *_turn(fields)))
     if not turns:
         raise InputError(f"{path} has no speaker turns; each line should read: {_FORM}")
     table = pd.DataFrame(turns, columns=["line", "recording", "start", "end", "speaker"])
-    if len(recordings := list(table["recording"].unique())) > 1:
-        if recording not in recordings:
-            raise InputError(
-                f"{path} covers several recordings ({', '.join(recordings[:5])}); "
-                "keep one, or name it, as in --set speech.recording=NAME"
-            )
-        table = table[table["recording"] == recording]
-    table = table.drop(columns="recording").set_index("line")
+    table = table.set_index("line")
     table.attrs["source"] = str(path)
-    return table
+    table = leave_out(table, table["end"].isna(), f"expected, with no spaces inside names: {_FORM}")
+    return one_recording(table, table["recording"], recording, "speech").drop(columns="recording")
 
 
-def _turn(fields: list[str], place: str) -> tuple[str, float, float, str]:
+def _turn(fields: list[str]) -> tuple[str, float, float, str]:
+    """A line that makes no sense has no times."""
     try:
         onset, duration = (float(field.replace(",", ".")) for field in fields[3:5])
     except ValueError:
@@ -42,7 +39,7 @@ def _turn(fields: list[str], place: str) -> tuple[str, float, float, str]:
     # A space in either name shifts the later fields.
     whole = 8 <= len(fields) <= 10 and not any(_is_word(f) for f in fields[2:3] + fields[8:9])
     if not (whole and math.isfinite(onset) and 0 <= duration < math.inf):
-        raise InputError(f"{place}: expected, with no spaces inside names: {_FORM}")
+        return "", math.nan, math.nan, ""
     return fields[1], onset, onset + duration, fields[7]
 
 

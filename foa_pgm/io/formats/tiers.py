@@ -4,8 +4,7 @@ A table of tiers has `tier`, `participant`, `start`, `end` and `text`. One that 
 for each person, a copy of each as it was decoded, and the tiers CONFIRMED and DOUBTFUL.
 """
 
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,13 +13,21 @@ import xarray as xr
 from foa_pgm.data.focus import doubtful_stretches, glances
 from foa_pgm.data.tables import source
 from foa_pgm.data.timeline import covered, middles, values_at
-from foa_pgm.errors import InputError, suggest
-from foa_pgm.scene.scene import name_key, named_in
+from foa_pgm.errors import InputError
 
 COLUMNS = ["tier", "participant", "start", "end", "text"]
 CONFIRMED, DOUBTFUL, AS_DECODED = "confirmed", "check first", "as decoded: "
-_ABOUT_GAZE = re.compile(r"gaze|focus|look|attention|foa|blick|regard", re.IGNORECASE)
-_ABOUT_SPEECH = re.compile(r"speech|speak|utter|words?\b|transcri|talk|\btx", re.IGNORECASE)
+
+
+def as_tiers(
+    rows: Sequence[tuple], declared: Mapping[str, str] | None = None, index: pd.Index | None = None
+) -> pd.DataFrame:
+    """A table of tiers. `attrs["tiers"]` has each one's participant, and also the empty ones."""
+    index = pd.RangeIndex(1, len(rows) + 1, name="annotation") if index is None else index
+    tiers = pd.DataFrame(list(rows), index, COLUMNS)
+    tiers = tiers.astype({"tier": str, "start": float, "end": float, "text": str})
+    tiers.attrs["tiers"] = dict(declared or {}) | dict(zip(tiers["tier"], tiers["participant"]))
+    return tiers
 
 
 def tiers_of(focus: xr.Dataset) -> pd.DataFrame:
@@ -28,7 +35,7 @@ def tiers_of(focus: xr.Dataset) -> pd.DataFrame:
     looks = glances(focus["target"]).rename(columns={"person": "tier", "target": "text"})
     parts = [
         looks,
-        doubtful_stretches(focus).rename(columns={"person": "text"}).assign(tier=DOUBTFUL),
+        doubtful_stretches(focus).rename(columns={"person": "text"}).assign(tier=_doubts(focus)),
     ]
     if "clamped" in focus:
         held = glances(focus["clamped"].where(focus["clamped"] == "", CONFIRMED))
@@ -39,7 +46,15 @@ def tiers_of(focus: xr.Dataset) -> pd.DataFrame:
 
 def tier_names(focus: xr.Dataset) -> list[str]:
     people = [str(name) for name in focus["person"].values]
-    return [DOUBTFUL, *(name for one in people for name in (one, f"{CONFIRMED}: {one}"))]
+    return [_doubts(focus), *(name for one in people for name in (one, f"{CONFIRMED}: {one}"))]
+
+
+def _doubts(focus: xr.Dataset) -> str:
+    """The name of the tier DOUBTFUL, which gives way to a person's or a target's."""
+    name = DOUBTFUL
+    while name in focus["candidate"].values:
+        name += "!"
+    return name
 
 
 def is_ours(tiers: pd.DataFrame) -> bool:
@@ -63,46 +78,3 @@ def corrections(tiers: pd.DataFrame) -> pd.DataFrame:
         spans = {"start": cuts[:-1], "end": cuts[1:], "person": person, "target": label}
         parts.append(pd.DataFrame(spans | {"clamped": coded})[label != ""])
     return pd.concat(parts, ignore_index=True)
-
-
-def by_person(
-    tiers: pd.DataFrame, stated: Mapping[str, str], people: Mapping[str, str], gaze: bool
-) -> pd.DataFrame:
-    """The spans of each person's tier of gaze, or else of speech, with a column `person`.
-
-    Args:
-        stated: The person of each tier, if the user said.
-        people: Who is meant by each name. With none, every fitting tier is a person.
-    """
-    owners = dict(zip(tiers["tier"], tiers["participant"]))
-    by_key = {name_key(name): name for name in owners}
-    if unknown := [name for name in stated if name_key(name) not in by_key]:
-        name = unknown[0]
-        raise InputError(f"{source(tiers)} has no tier {name!r} in use; {suggest(name, owners)}")
-    chosen = {by_key[name_key(name)]: person for name, person in stated.items()}
-    if not chosen:
-        wanted, other = (_ABOUT_GAZE, _ABOUT_SPEECH) if gaze else (_ABOUT_SPEECH, _ABOUT_GAZE)
-        options: dict[str, list[str]] = {}
-        for tier, participant in owners.items():
-            key = named_in(tier, people) or named_in(participant, people)
-            if key and (
-                name_key(tier) == name_key(key) or wanted.search(tier) or not other.search(tier)
-            ):
-                options.setdefault(people[key], []).append(tier)
-            elif not people and not other.search(tier):
-                options.setdefault(participant or tier, []).append(tier)
-        for person, names in options.items():
-            names = (
-                [n for n in names if wanted.search(n)]
-                or [n for n in names if name_key(n) == name_key(person)]
-                or names
-            )
-            chosen |= dict.fromkeys(names, person)
-    kind = "labels" if gaze else "speech"
-    if not chosen or (not stated and len(set(chosen.values())) < len(chosen)):
-        raise InputError(
-            f"{source(tiers)}: cannot tell which tier holds whose {'gaze' if gaze else kind}. "
-            f"Its tiers are: {', '.join(owners) or 'none'}. "
-            f"Say so in sources.yaml, or with --set {kind}.tiers.TIER=PERSON"
-        )
-    return tiers.assign(person=tiers["tier"].map(chosen)).dropna(subset="person")
