@@ -23,6 +23,7 @@ SLOWEST_SAMPLING = 5  # Seconds.
 STRAY_SECONDS = 3600
 WIDEST_ANGLE = 720  # Degrees. A pan may be wrapped or unwrapped, but 999 is no angle.
 _FEW_ROWS, _FEW_SHARE = 3, 0.05
+_HABITUAL = 100  # Rows with a placeholder that show it to be the tracker's habit, and no slip.
 _INSTANT = 0.01  # Seconds given to words that were written with no length.
 _NOBODY = re.compile(r"(speaker ?)?\?|(unknown|unidentified)( speaker)?")
 _ASIDE = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
@@ -124,6 +125,7 @@ def without_placeholders(pose: pd.DataFrame, suspect: ArrayLike = False) -> pd.D
         )
 
     bad = marks.notna().any(axis=1).to_numpy()
+    refuse(marks, bad & (bad.sum() >= _HABITUAL), why)
     leave_out(marks, bad, why)
     return pose[~bad]
 

@@ -3,11 +3,14 @@
 import re
 from pathlib import Path
 
+import pandas as pd
+
 from foa_pgm.errors import InputError
 
 from .files import read_text
 from .formats.boris import BORIS
 from .formats.captions import are_captions
+from .formats.csv_file import seconds_of
 from .formats.datavyu import datavyu_columns
 from .formats.elan_text import is_elan_text
 from .formats.records import Header, first_rows
@@ -44,6 +47,12 @@ def format_of(source: SpanSource) -> tuple[str, Header | None]:
         return "captions", None
     like = is_elan_text(rows)
     return ("ELAN text", like) if like else ("table", None)
+
+
+def has_no_times(path: Path) -> bool:
+    """Whether it is only words, as Whisper's .txt is."""
+    cells = pd.Series([cell.strip() for row in first_rows(path) for cell in row.cells], dtype=str)
+    return bool(seconds_of(cells).isna().all())
 
 
 def _by_mark(path: Path) -> str | None:

@@ -28,7 +28,7 @@ from .formats.tier_choice import by_person, without_silence
 from .formats.whisper import read_whisper
 from .mapped import in_seconds, read_mapped, renamed, shifted
 from .sources import SpanSource
-from .span_formats import format_of
+from .span_formats import format_of, has_no_times
 
 
 def read_speech(
@@ -140,7 +140,13 @@ def _declared(source: SpanSource | PathLike, recording: str) -> SpanSource:
 
 def _speech_table(source: SpanSource) -> pd.DataFrame:
     """One with words may do without speakers."""
-    has_words = not find_header(source.path, ["start", "end"]).lacks(["text"])
+    header = find_header(source.path, ["start", "end"])
+    if header.lacks(["start"]) and not source.columns and has_no_times(source.path):
+        raise InputError(
+            f"{source.path} has no times, and so cannot tell who speaks when; "
+            "use captions (.vtt or .srt), JSON, or a table of start,end,speaker"
+        )
+    has_words = not header.lacks(["text"])
     needed = "text" if has_words or "text" in source.columns else "speaker"
     table = read_mapped(source, ["start", "end", needed], ["speaker", "text"])
     if "text" not in table:

@@ -26,6 +26,17 @@ def test_a_number_that_stands_for_no_pose(folder, mark):
     assert pan.sel(time=slice(21, 39)).isnull().all() and pan.sel(time=slice(19)).notnull().all()
 
 
+def test_a_placeholder_is_refused_once_it_is_a_habit(folder):
+    pose = pd.read_csv(folder / "pose.csv")
+    assert 0.05 * len(pose) > 100
+    pose.assign(pan=pose.pan.mask(pose.index < 5, -999)).to_csv(folder / "pose.csv", index=False)
+    with pytest.warns(foa.FoaWarning, match="leaving out 5 of"):
+        foa.read_meeting(folder)
+    pose.assign(pan=pose.pan.mask(pose.index < 100, -999)).to_csv(folder / "pose.csv", index=False)
+    with pytest.raises(foa.InputError, match=r"pose\.missing=-999"):
+        foa.read_meeting(folder)
+
+
 @pytest.mark.parametrize("turn", [0, 360])
 def test_radians_from_zero_or_about_it(folder, meeting, turn):
     def radians(angles):

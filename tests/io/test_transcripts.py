@@ -93,7 +93,14 @@ def test_a_display_name_may_have_an_aside(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "heading", ["[{1}] 00:00:0{0}\n", "{1}   0:0{0}\n", "{1} (00:0{0}): ", "[00:00:0{0}] {1}: "]
+    "heading",
+    [
+        "[{1}] 00:00:0{0}\n",
+        "{1}   0:0{0}\n",
+        "{1} (00:0{0}): ",
+        "[00:00:0{0}] {1}: ",
+        "{1} 00:00:0{0}\n",
+    ],
 )
 def test_turns_with_only_a_start(tmp_path, heading):
     text = "".join(heading.format(start, who) + words + "\n\n" for start, _, who, words in SAID)
@@ -108,6 +115,22 @@ def test_turns_under_one_time_follow_each_other(tmp_path):
     with pytest.warns(foa.FoaWarning, match="no end times"):
         said = read(tmp_path, text)
     assert [row[:3] for row in said] == [[0, 30, "Ann"], [30, 40, "Bo"], [40, 41, "Ann"]]
+
+
+def test_teams_notices_are_not_speech(tmp_path):
+    text = "Bo started transcription\nAnn   0:01\nOn?\nBo   0:03\nYes.\nBo stopped transcription"
+    with pytest.warns(foa.FoaWarning, match="no end times"):
+        assert read(tmp_path, text) == [[1, 2, "Ann", "On?"], [3, 4, "Bo", "Yes."]]
+
+
+def test_words_without_times_are_refused(tmp_path):
+    with pytest.raises(foa.InputError, match=r"has no times.*captions"):
+        read(tmp_path, "\n".join(text for *_, text in SAID))
+
+
+def test_a_list_of_timed_words(tmp_path):
+    words = [{"word": text, "start": start, "end": end} for start, end, _, text in SAID]
+    assert read(tmp_path, json.dumps({"words": words})) == NOBODY
 
 
 def test_a_time_every_five_minutes_is_refused(tmp_path):

@@ -31,11 +31,13 @@ _HEADINGS = [
     for pattern in (
         r"\[(?P<speaker>.{1,80})\] TIME",  # Zoom's saved captions.
         r"(?P<speaker>[^:\t]{1,80}?)\s{2,}TIME",  # Teams' document, as text.
+        r"(?P<speaker>[^:\t,;\[]{1,80}) (?=\d\d:\d\d:)TIME",  # A name and the time of day.
         r"(?P<speaker>[^:\t]{1,80}?) [(\[]TIME[)\]]:?(?P<text>.*)",
         r"[(\[]?TIME[)\]]?(?P<text>\s+(?![\s\d]*:\d).*|)",
     )
 ]
 _NOT_SPOKEN = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s|$)")
+_NOTICE = re.compile(r".{1,80} (?:started|stopped) transcription")  # Teams' own words.
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _TAG = re.compile(r"</?(?:[civbu]|lang|ruby|rt|font)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\an?\d+\}")
 _COLUMNS = ["line", "start", "end", "speaker", "text"]
@@ -104,7 +106,8 @@ def _turns(lines: list[str]) -> list[tuple]:
     heads = {index: match.groupdict("") for index, match in found if match}
     rows = []
     for (head, parts), following in zip(heads.items(), [*list(heads)[1:], len(lines)]):
-        said = "\n".join([parts.get("text", ""), *lines[head + 1 : following]]).strip()
+        body = [line for line in lines[head + 1 : following] if not _NOTICE.fullmatch(line)]
+        said = "\n".join([parts.get("text", ""), *body]).strip()
         rows.append((head + 1, parts["start"], "", parts.get("speaker", "").strip(), said))
     return rows
 

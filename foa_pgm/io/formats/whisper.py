@@ -26,14 +26,14 @@ class _Segment(BaseModel, coerce_numbers_to_str=True):
     )
     end: float | None = Field(None, validation_alias=AliasChoices("end", AliasPath("timestamp", 1)))
     offsets: dict[str, float] | None = None  # whisper.cpp's, in milliseconds.
-    text: str | None = None
+    text: str | None = Field(None, validation_alias=AliasChoices("text", "word"))
     speaker: str | None = None
     words: list[_Word] | None = None
 
 
 class _Transcript(BaseModel):
     segments: list[_Segment] = Field(
-        validation_alias=AliasChoices("segments", "transcription", "utterances", "chunks")
+        validation_alias=AliasChoices("segments", "transcription", "utterances", "chunks", "words")
     )
 
     @model_validator(mode="before")
