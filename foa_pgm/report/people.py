@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -12,6 +11,7 @@ from foa_pgm.scene.geometry import unit_vectors
 from foa_pgm.scene.scene import Scene
 
 from .colours import candidate_colours
+from .lettering import lettering
 
 if TYPE_CHECKING:
     from foa_pgm.vision.room_poses import Footage
@@ -23,7 +23,8 @@ def plot_people(scene: Scene, cameras: dict[str, Footage]) -> Figure:
     colours = dict(zip(scene.candidates, map(tuple, candidate_colours(scene.candidates))))
     columns = int(np.ceil(np.sqrt(len(cameras))))
     rows = -(-len(cameras) // columns)
-    with mpl.rc_context({"text.parse_math": False}):
+    files = [footage.tracks.video.path.name for footage in cameras.values()]
+    with lettering([*scene.candidates, *files]):
         figure = Figure((15, 5.8), dpi=110, layout="constrained")
         left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2, width_ratios=[2, 1]))  # type: ignore[call-overload]
         for index, footage in enumerate(cameras.values()):

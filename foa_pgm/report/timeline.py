@@ -1,6 +1,5 @@
 """Who looks at what, over time."""
 
-import matplotlib as mpl
 import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure
@@ -11,6 +10,7 @@ from foa_pgm.data.meeting import edges_of, slide_times
 from foa_pgm.data.timeline import frame_of
 
 from .colours import candidate_colours
+from .lettering import lettering
 from .specs import time_unit
 
 _COLUMNS = 2400
@@ -25,8 +25,8 @@ def plot_timeline(focus: xr.Dataset) -> Figure:
     times = edges[0] + (np.arange(_COLUMNS) + 0.5) / _COLUMNS * (edges[-1] - edges[0])
     shown = focus["target"].transpose("person", "time").values[:, frame_of(times, edges)]
 
-    # Names are text, even with dollar signs in them.
-    with mpl.rc_context({"text.parse_math": False}):
+    title = f"{focus.attrs.get('name', 'meeting')}: who looks at what"
+    with lettering([title, *candidates]):
         height = 1.3 + max(min(0.6 * len(people), 30), 0.22 * min(len(candidates), 30))
         figure = Figure((13, height), dpi=130, layout="constrained")
         axes = figure.subplots()
@@ -47,7 +47,7 @@ def plot_timeline(focus: xr.Dataset) -> Figure:
             keys += axes.plot(changes, np.full(len(changes), -0.5), "kv", ms=5, label="new slide")
 
         axes.set(xlim=(left, right), ylim=(len(people) - 0.45, -0.65), xlabel=unit_name)
-        axes.set_title(f"{focus.attrs.get('name', 'meeting')}: who looks at what", loc="left")
+        axes.set_title(title, loc="left")
         axes.set_yticks(range(len(people)), people)
         axes.tick_params(axis="y", length=0)
         axes.spines[["top", "right", "left"]].set_visible(False)
