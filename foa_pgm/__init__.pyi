@@ -84,6 +84,9 @@ from .models import save_model as save_model
 from .models import to_pgmpy as to_pgmpy
 from .models import to_pomegranate as to_pomegranate
 from .models.simulation import simulate as simulate
+from .pipeline.corrected import correct as correct
+from .pipeline.corrected import read_corrections as read_corrections
+from .pipeline.corrected import read_result as read_result
 from .pipeline.jobs.analyze import analyze as analyze
 from .pipeline.jobs.decode import decode as decode
 from .pipeline.recordings.people import Settings as Settings

@@ -4,7 +4,9 @@ import difflib
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 
@@ -16,8 +18,28 @@ class FoaWarning(UserWarning):
     """The work went on, but its result may not be what the user expects."""
 
 
+_NOTED: ContextVar[list[str]] = ContextVar("noted")
+
+
 def warn(message: str) -> None:
+    _NOTED.get([]).append(message)
     warnings.warn(message, FoaWarning, stacklevel=3)
+
+
+def tell(message: str) -> None:
+    """Warn of something that has no bearing on the results, and so is not recorded in them."""
+    warnings.warn(message, FoaWarning, stacklevel=3)
+
+
+@contextmanager
+def noting_warnings() -> Iterator[None]:
+    """Within it, `warnings_so_far` lists this thread's, whatever Python's filters hide."""
+    with _NOTED.set([]):
+        yield
+
+
+def warnings_so_far() -> list[str]:
+    return list(dict.fromkeys(_NOTED.get([])))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from foa_pgm.data.focus import LABELS, as_focus, indices_of
+from foa_pgm.data.focus import LABELS, as_focus, indices_of, meeting_of
 from foa_pgm.data.meeting import edges_of, observed
 from foa_pgm.errors import InputError
 from foa_pgm.models import model_of
@@ -75,11 +75,8 @@ def measure_both_ways(focus: xr.Dataset, windows: Windows = None, **options: Any
     focus = as_focus(focus)
     versions = {"none": focus}
     if focus.attrs.get("method") != LABELS:
-        clamp = "clamped" in focus
-        meeting = focus.drop_vars(["target", "probability"]).rename(
-            {"clamped": "label"} if clamp else {}
-        )
-        versions = {"on": focus, "off": model_of(focus).decode_alone(meeting, clamp=clamp)}
+        alone = model_of(focus).decode_alone(meeting_of(focus), clamp="clamped" in focus)
+        versions = {"on": focus, "off": alone}
     tables = [measure(one, windows, **options) for one in versions.values()]
     for priors, table in zip(versions, tables):
         table.insert(table.columns.get_loc("value"), "priors", priors)

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError
 
-from .meeting import edges_of, in_room
-from .timeline import middles
+from .meeting import edges_of, in_room, measured
+from .timeline import SLIVER, middles
 
 FOCUS_VERSION = 1
 LABELS = "labels"  # The `method` of a focus that a coder made.
 _STRETCH_SECONDS = 5
+_LONG_GAP_SECONDS = 2
 
 
 def name_targets(frames: xr.Dataset, chosen: NDArray) -> xr.DataArray:
@@ -44,6 +45,12 @@ def focus_of_labels(meeting: xr.Dataset) -> xr.Dataset:
     focus = make_focus(meeting, chosen, np.where(chosen[..., None] < 0, np.nan, certain))
     focus["target"] = focus["target"].where(chosen >= 0, "")
     return focus.assign(clamped=focus["target"]).assign_attrs(method=LABELS)
+
+
+def meeting_of(focus: xr.Dataset) -> xr.Dataset:
+    """The meeting that a focus holds, with what was clamped as its labels."""
+    meeting = focus.drop_vars(["target", "probability"])
+    return meeting.rename(clamped="label") if "clamped" in focus else meeting
 
 
 def as_focus(source: xr.Dataset) -> xr.Dataset:
@@ -78,28 +85,43 @@ def per_frame(focus: xr.Dataset) -> xr.Dataset:
 def glances(focus: xr.Dataset | xr.DataArray) -> pd.DataFrame:
     """One row for each unbroken look: start, end, person, target, and its mean probability.
 
-    Names alone, such as a meeting's `label`, give no probability. Where the focus was held to
-    labels, looks are split at their ends, and `clamped` is 1 within them.
+    `seen` is the share of it in which the head was measured, and looks are split where that fails
+    for two seconds or more. Where the focus was held to labels, they are split at the labels' ends,
+    and `clamped` is 1 within them. Names alone, such as a meeting's `label`, give none of these.
     """
     targets = focus["target"] if isinstance(focus, xr.Dataset) else focus
-    edges, parts = edges_of(focus), []
-    is_clamped = (
-        isinstance(focus, xr.Dataset) and "clamped" in focus and focus.attrs.get("method") != LABELS
-    )
-    for person in targets["person"].values:
-        names = targets.sel(person=person).values
-        held = focus["clamped"].sel(person=person).values != "" if is_clamped else names != names
-        first = np.flatnonzero(np.append(True, (names[1:] != names[:-1]) | (held[1:] != held[:-1])))
-        after = np.append(first[1:], len(names))
-        part = {
-            "start": edges[first],
-            "end": edges[after],
-            "person": person,
-            "target": names[first],
-        }
-        if isinstance(focus, xr.Dataset):
-            chosen = focus.indexes["candidate"].get_indexer(names)
-            sureness = focus["probability"].sel(person=person).values[np.arange(len(names)), chosen]
-            part["probability"] = np.add.reduceat(sureness.astype(float), first) / (after - first)
-        parts.append(pd.DataFrame(part | ({"clamped": held[first] * 1} if is_clamped else {})))
-    return pd.concat(parts).query("target != ''").reset_index(drop=True)
+    names, edges = targets.transpose("person", "time").values, edges_of(focus)
+    to_average: dict[str, NDArray] = {}
+    splitting = [names]
+    if isinstance(focus, xr.Dataset):
+        probability = focus["probability"].transpose("time", "person", "candidate").values
+        chosen = np.take_along_axis(probability, indices_of(focus)[..., None], 2)
+        to_average["probability"] = chosen[..., 0].T
+        if focus.attrs.get("method") != LABELS:
+            if "clamped" in focus:
+                to_average["clamped"] = focus["clamped"].values.T != ""
+                splitting.append(to_average["clamped"])
+            to_average["seen"] = measured(focus).T
+            splitting.append(np.array([_long_gaps(own, edges) for own in to_average["seen"]]))
+    changes, parts = np.any([one[:, 1:] != one[:, :-1] for one in splitting], 0), []
+    for row, person in enumerate(targets["person"].values):
+        first, after = _runs(changes[row])
+        part = {"start": edges[first], "end": edges[after], "person": person}
+        part["target"] = names[row, first]
+        for column, values in to_average.items():
+            part[column] = np.add.reduceat(values[row].astype(float), first) / (after - first)
+        parts.append(pd.DataFrame(part))
+    table = pd.concat(parts).query("target != ''").reset_index(drop=True)
+    return table.astype({"clamped": int}) if "clamped" in table else table
+
+
+def _runs(changes: NDArray) -> tuple[NDArray, NDArray]:
+    """The first frame of each run, and the one after its last."""
+    first = np.flatnonzero(np.append(True, changes))
+    return first, np.append(first[1:], len(changes) + 1)
+
+
+def _long_gaps(seen: NDArray, edges: NDArray) -> NDArray:
+    first, after = _runs(seen[1:] != seen[:-1])
+    is_long = edges[after] - edges[first] > _LONG_GAP_SECONDS - SLIVER
+    return ~seen & np.repeat(is_long, after - first)

@@ -76,13 +76,19 @@ def slide_times(meeting: xr.Dataset) -> NDArray:
     return meeting["time"].values[1:][age[1:] < age[:-1]]
 
 
-def observed(meeting: xr.Dataset) -> NDArray:
-    """(time, person): whether anything was measured of a head, or a coder said where it looked."""
+def measured(meeting: xr.Dataset) -> NDArray:
+    """(time, person): whether anything was measured of a head."""
     known = np.zeros((meeting.sizes["time"], meeting.sizes["person"]), bool)
     for name in {"pan", "gaze_pan", "likelihood"} & set(meeting.data_vars):
         known |= ~np.isnan(meeting[name].values).reshape(*known.shape, -1).all(2)
     if "confidence" in meeting:
         known &= ~(meeting["confidence"].values < DOUBTED)
+    return known
+
+
+def observed(meeting: xr.Dataset) -> NDArray:
+    """(time, person): whether a head was `measured`, or a coder said where it looked."""
+    known = measured(meeting)
     return known | (meeting["clamped"].values != "") if "clamped" in meeting else known
 
 

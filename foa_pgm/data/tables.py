@@ -204,6 +204,10 @@ def check_speech(speech: pd.DataFrame, scene: Scene) -> pd.DataFrame:
 
 def check_labels(labels: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     labels = _check_spans(labels, "labels", ["person", "target"])
+    return check_glances(check_label_names(labels, scene), "labels")
+
+
+def check_label_names(labels: pd.DataFrame, scene: Scene) -> pd.DataFrame:
     labels = with_known_names(labels, "person", scene.people, "the scene's participants")
     where = "the scene (map it, or leave it out, with `names` in sources.yaml)"
     labels = with_known_names(labels, "target", scene.candidates, where)
@@ -216,7 +220,7 @@ def check_labels(labels: pd.DataFrame, scene: Scene) -> pd.DataFrame:
             "correct the label or the scene"
         ),
     )
-    return check_glances(labels, "labels")
+    return labels
 
 
 def check_glances(glances: pd.DataFrame, kind: str) -> pd.DataFrame:

@@ -36,7 +36,7 @@ _SUFFIXES = {
     "slides": _TABLES,
     "labels": (*_TABLES, *_TIERS),
 }
-_OBSERVED = ("pose", "posteriors", "likelihoods")
+OBSERVED = ("pose", "posteriors", "likelihoods")
 Given = PathLike | Literal[False] | None
 GivenPoses = Given | Paths | Mapping[str, PathLike]
 
@@ -82,7 +82,7 @@ def read_meeting(
         zip(KINDS, (pose, posteriors, likelihoods, speech, slides, labels))
     )
     found = find_sources(folder, given, sources, settings or {})
-    where, observed = folder or "the meeting", [s for k in _OBSERVED for s in found.get(k, ())]
+    where, observed = folder or "the meeting", [s for k in OBSERVED for s in found.get(k, ())]
     if not observed and not (pose is False and "labels" in found):
         if pose is False:
             raise InputError(f"{where} has no labels; add labels.csv, or give --labels")

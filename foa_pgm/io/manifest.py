@@ -59,7 +59,10 @@ class Entry:
 
     def described(self, meeting: xr.Dataset) -> xr.Dataset:
         """A meeting or a focus, with the ids and conditions that its tables will carry."""
-        people, ids = list(meeting["person"].values), {}
+        return meeting.assign_attrs(self.attrs(list(meeting["person"].values)))
+
+    def attrs(self, people: list[str]) -> dict[str, str]:
+        ids = {}
         for name, identity in self.ids.items():
             if not (person := named_in(name, people)):
                 raise InputError(
@@ -67,8 +70,8 @@ class Entry:
                 )
             ids[person] = identity
         if not ids and not self.about:
-            return meeting
-        return meeting.assign_attrs(ids=json.dumps(ids), about=json.dumps(self.about))
+            return {}
+        return {"ids": json.dumps(ids), "about": json.dumps(self.about)}
 
 
 def is_manifest(path: Path) -> bool:

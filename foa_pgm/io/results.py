@@ -1,16 +1,19 @@
 """A focus on disk: focus.nc, and its exports for spreadsheets, ELAN and Praat."""
 
+import json
 from pathlib import Path
 
 import xarray as xr
 
 from foa_pgm.data.focus import FOCUS_VERSION, glances
+from foa_pgm.data.meeting import scene_of
 from foa_pgm.errors import InputError
 
 from .files import PathLike, staged
 from .formats.elan import write_elan
 from .formats.textgrid import write_textgrid
-from .media import videos_of
+from .media import Recording, linked, videos_of
+from .video_links import seen_from, with_bare_names
 
 
 def write_focus(focus: xr.Dataset, folder: PathLike) -> None:
@@ -23,18 +26,30 @@ def write_focus(focus: xr.Dataset, folder: PathLike) -> None:
 def export_focus(focus: xr.Dataset, path: PathLike, home: Path | None = None) -> None:
     """Write a .csv, .nc, .eaf or .TextGrid file. `home` is its folder, if it will be moved."""
     path = Path(path)
+    home = home or path.parent
     with staged(path.parent) as scratch:
         match path.suffix.lower():
             case ".csv":
-                glances(focus).round({"probability": 3}).to_csv(scratch / path.name, index=False)
+                table = glances(focus).round({"probability": 3, "seen": 3})
+                table.to_csv(scratch / path.name, index=False)
             case ".nc":
-                focus.drop_encoding().to_netcdf(scratch / path.name, engine="scipy")
+                stored = _without_folders(focus, home).drop_encoding()
+                stored.to_netcdf(scratch / path.name, engine="scipy")
             case ".eaf":
-                write_elan(focus, scratch / path.name, videos_of(focus), home or path.parent)
+                write_elan(focus, scratch / path.name, seen_from(home, videos_of(focus)))
             case ".textgrid":
                 write_textgrid(focus, scratch / path.name)
             case _:
                 raise InputError(f"{path}: end the name in .csv, .nc, .eaf or .TextGrid")
+
+
+def _without_folders(focus: xr.Dataset, home: Path) -> xr.Dataset:
+    if videos := seen_from(home, videos_of(focus)):
+        links = [(video.path.as_posix(), video.offset) for video in videos]
+        focus = focus.assign_attrs(videos=json.dumps(links))
+    if (scene := scene_of(focus)).cameras:
+        focus = focus.assign_attrs(scene=with_bare_names(scene).model_dump_json(exclude_none=True))
+    return focus
 
 
 def stored_focus(path: Path | None) -> Path | None:
@@ -55,4 +70,4 @@ def read_focus(path: PathLike) -> xr.Dataset:
         raise InputError(f"{path} is missing or is no focus file; `foa decode` writes one")
     if focus.attrs.get("version") != FOCUS_VERSION:
         raise InputError(f"{path}: this foa_pgm reads focus version {FOCUS_VERSION}; upgrade it")
-    return focus
+    return linked(focus, [Recording(path.parent / video, at) for video, at in videos_of(focus)])

@@ -74,12 +74,14 @@ class SpanSource(Source):
         tiers: The person of each tier to read.
         gaps: What the time between labels means.
         recording: Which one, in a file or corpus that covers several.
+        untouched: What the time that no coder touched is, in an ELAN or Praat file of ours.
     """
 
     names: dict[str, str | None] = {}
     tiers: dict[str, str] = {}
     gaps: Literal["unlabelled", "unfocused"] = "unlabelled"
     recording: str | None = None
+    untouched: Literal["unlabelled", "labelled"] = "unlabelled"
 
 
 def _entry(given: object) -> object:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from foa_pgm.data.tables import check_glances
 from foa_pgm.data.time_units import spoken_in_ms
-from foa_pgm.errors import InputError
+from foa_pgm.errors import InputError, warn
 from foa_pgm.scene.scene import UNFOCUSED, name_key
 
 from .files import PathLike
@@ -89,7 +89,7 @@ def read_glances(
         case "AMI":
             table = read_ami(path, source.recording, gaze=True)
         case "table":
-            table = read_mapped(source, columns, ["probability", "clamped"])
+            table = read_mapped(source, columns, ["probability", "clamped", "seen"])
         case "RTTM" | "captions" | "JSON":
             raise InputError(f"{path} holds speech; labels need a table, or a coding tool's file")
         case _:
@@ -108,22 +108,24 @@ def read_glances(
 
 
 def read_labels(source: SpanSource, people: Sequence[str], recording: str) -> pd.DataFrame:
-    """As `read_glances`, without what a model said and no coder touched."""
+    """As `read_glances`. What a model said and no coder touched is left out, unless it counts."""
     table = read_glances(source, people, recording)
-    if (touched := coder_touched(table, source)) is None:
+    if "clamped" not in table or format_of(source)[0] == "table":
         return table
-    if touched.empty:
+    touched, seconds = table["clamped"], table["end"] - table["start"]
+    if source.untouched == "labelled":
+        if not touched.all():
+            warn(
+                f"{source.path}: a coder changed or confirmed {seconds[touched].sum():.0f} of its "
+                f"{seconds.sum():.0f} seconds. The rest is the model's answer, taken to be right"
+            )
+        return table.drop(columns="clamped")
+    if not touched.any():
         raise InputError(
             f"{source.path} is as it was decoded, so it has no labels. Correct some spans, "
             f"or mark them in a tier `{tiering.CONFIRMED}`, and save it"
         )
-    return touched
-
-
-def coder_touched(glances: pd.DataFrame, source: SpanSource) -> pd.DataFrame | None:
-    """What a coder changed or confirmed in our ELAN or Praat file; None for any other file."""
-    is_ours = "clamped" in glances and format_of(source)[0] != "table"
-    return glances[glances["clamped"]] if is_ours else None
+    return table[touched].drop(columns="clamped")
 
 
 def speech_file(speech: pd.DataFrame, recording: str) -> tuple[str, str]:

@@ -11,7 +11,11 @@ from foa_pgm.io.formats.records import find_header
 from foa_pgm.io.manifest import Entry, read_manifest
 from foa_pgm.io.results import read_focus, stored_focus
 from foa_pgm.io.sources import SpanSource
-from foa_pgm.io.spans import coder_touched, read_glances
+from foa_pgm.io.spans import read_glances, read_labels
+
+from .corrected import read_result
+from .meetings import with_whole_labels
+from .results_folder import ResultsFolder
 
 type Coding = xr.Dataset | pd.DataFrame
 
@@ -34,7 +38,11 @@ def paired(tested: Path, reference: Path) -> list[tuple[Entry, Entry]]:
 def read_pair(tested: Entry, reference: Entry, files: Files) -> tuple[Coding, Coding]:
     """`files` describe the reference, and the tested coding too if it has tiers."""
     has_tiers = str(tested.files.get("labels", "")).lower().endswith((".eaf", ".textgrid"))
-    first = _read(tested, files if has_tiers else {}, [], is_reference=False)
+    stored, labels = stored_focus(tested.folder), reference.files.get("labels")
+    if stored and labels and ResultsFolder(stored.parent).holds_coding(Path(labels)):
+        first = read_focus(stored)  # With that file's edits, it would be compared with itself.
+    else:
+        first = _read(tested, files if has_tiers else {}, [], is_reference=False)
     people = list(dict.fromkeys(first["person"].to_numpy()))
     return first, _read(reference, files, people, is_reference=True)
 
@@ -67,22 +75,18 @@ def _entry(path: Path) -> Entry:
 def _read(entry: Entry, files: Files, people: list[str], is_reference: bool) -> Coding:
     """From a folder with both, the reference is its labels and the tested coding its focus."""
     stored, folder = stored_focus(entry.folder), entry.folder
-    if stored and (not is_reference or stored == folder):
-        return read_focus(stored)
-    given = entry.keywords(files)
+    if stored and folder and (not is_reference or stored == folder):
+        return read_result(folder)
+    given = with_whole_labels(entry.keywords(files))
     found = find_sources(
         folder, {"labels": given.get("labels")}, given.get("sources"), given.get("settings") or {}
     )
     if found:
         source = found["labels"][0]
-    elif stored:
-        return read_focus(stored)
+    elif stored and folder:
+        return read_result(folder)
     elif folder and (folder / "focus.csv").is_file():
         source = SpanSource(file=folder / "focus.csv")
     else:
         raise InputError(f"{folder or entry.name} holds no focus and no labels")
-    table = read_glances(source, people, entry.name)
-    touched = coder_touched(table, source) if is_reference else None
-    if touched is None:
-        return table
-    return (touched if len(touched) else table).drop(columns="clamped")
+    return (read_labels if is_reference else read_glances)(source, people, entry.name)

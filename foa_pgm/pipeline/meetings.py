@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, cast
 import xarray as xr
 
 from foa_pgm.data.focus import focus_of_labels
-from foa_pgm.errors import InputError
+from foa_pgm.data.meeting import scene_of
+from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike, Paths, as_paths
 from foa_pgm.io.folder import Files
 from foa_pgm.io.manifest import Entry, is_manifest, read_manifest
 from foa_pgm.io.results import read_focus, stored_focus
 
+from .corrected import read_result, with_corrections
 from .models import open_model
 from .progress import Progress
+from .results_folder.tracked import as_tracked
 
 if TYPE_CHECKING:
     from foa_pgm.models import Model
@@ -58,6 +61,9 @@ def _entries_at(path: Path) -> list[Entry]:
     if path.is_dir():
         inside = sorted(one.parent for one in path.glob("*/focus.nc"))
         is_corpus = inside and not any(path.glob("scene.y*ml")) and not stored_focus(path)
+        if inside and stored_focus(path):
+            names = ", ".join(one.name for one in inside)
+            warn(f"{path} holds a result of its own, so those of {names} within it are left out")
         return [Entry(one.resolve().name, one) for one in (inside if is_corpus else [path])]
     if path.suffix == ".nc":
         return [Entry(path.resolve().parent.name, path)]
@@ -95,16 +101,29 @@ def open_focuses(
     from_labels: bool,
     progress: Progress,
 ) -> Iterator[xr.Dataset]:
-    """A stored result is taken as it is, unless options ask for another. A meeting is decoded."""
+    """A stored result is taken with its corrections, unless options ask for a new one."""
     loaded = cache(lambda: open_model(model or "default"))
     for done, entry in enumerate(entries):
         progress(entry.name, done / len(entries))
-        stored = stored_focus(entry.folder)
         if from_labels:
-            unobserved = Files(pose=False, posteriors=False, likelihoods=False)
-            yield focus_of_labels(entry.read(**files | unobserved))
-        elif stored and not model and not any(files.values()):
-            yield entry.described(read_focus(stored))
+            yield focus_of_labels(_labelled(entry, files))
+        elif entry.folder and stored_focus(entry.folder) and not model and not any(files.values()):
+            yield entry.described(read_result(entry.folder))
         else:
-            meeting = entry.read(**files | Files(labels=False))
-            yield loaded().decode(meeting)
+            meeting = as_tracked(entry.read(**files | Files(labels=False)), entry.folder)
+            meeting = with_corrections(meeting, entry.folder)
+            yield loaded().decode(meeting, clamp="label" in meeting)
+
+
+def with_whole_labels(files: Files) -> Files:
+    """To measure or score, a corrected ELAN file is a whole coding and not just its corrections."""
+    return files | Files(settings={"labels.untouched": "labelled", **(files.get("settings") or {})})
+
+
+def _labelled(entry: Entry, files: Files) -> xr.Dataset:
+    given = with_whole_labels(entry.keywords(files))
+    given |= Files(pose=False, posteriors=False, likelihoods=False)
+    stored = stored_focus(entry.folder)
+    if stored and not given.get("scene") and not any(stored.parent.glob("scene.y*ml")):
+        given["scene"] = scene_of(read_focus(stored))  # type: ignore[typeddict-item]
+    return entry.read(**given)

@@ -1,7 +1,6 @@
 """report.html."""
 
 import json
-import os
 from pathlib import Path
 from urllib.parse import quote
 
@@ -16,6 +15,7 @@ from foa_pgm.data.focus import LABELS, as_focus, indices_of
 from foa_pgm.data.meeting import edges_of, scene_of, utterances
 from foa_pgm.io.files import PathLike, write_text
 from foa_pgm.io.media import videos_of
+from foa_pgm.io.video_links import seen_from
 
 from . import plan, specs
 from .colours import hex_colours
@@ -50,7 +50,8 @@ def write_report(
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
     measures, pairs = measure(focus, samples=_SAMPLES), confusions(fitted)
     seen = [person for person in people if person in set(fitted["person"])]
-    video = next((one for one in videos_of(focus) if one.path.is_file()), None)
+    playable = [one for one in videos_of(focus) if one.path.is_file()]
+    video = next(iter(seen_from(home or path.parent, playable[:1])), None)
     data = {
         "charts": {
             "timeline": specs.timeline(focus),
@@ -81,7 +82,8 @@ def write_report(
         speech="speaking" in focus,
         slides="since_slide" in focus,
         said=bool(data["said"]),
-        video=video and quote(Path(os.path.relpath(video.path, home or path.parent)).as_posix()),
+        video=video and quote(video.path.as_posix()),
+        warnings=json.loads(focus.attrs.get("warnings", "[]")),
         table=_table(measures, people),
         seats={name: _mix_ups(pairs[pairs["person"] == name]) for name in seen},
     )

@@ -55,7 +55,7 @@ def test_fit_decode_and_score(run, folder, tmp_path):
     assert run("decode", folder, "-m", model, "-o", out)[0] == 0
 
     table, focus = pd.read_csv(out / "focus.csv"), xr.load_dataset(out / "focus.nc")
-    assert list(table) == ["start", "end", "person", "target", "probability"]
+    assert list(table) == ["start", "end", "person", "target", "probability", "seen"]
     pd.testing.assert_frame_equal(table, foa.glances(focus), atol=1e-3)
     assert "pose.csv" in focus.sources and focus.method == "exact joint"
     accuracy = foa.score(focus, foa.read_meeting(folder)).accuracy

@@ -2,12 +2,10 @@
 
 import json
 import mimetypes
-import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 import numpy as np
@@ -101,8 +99,8 @@ def _interpolate(ends: list[list[str]], slots: dict[str, float]) -> None:
             slots.update(zip(chain, np.linspace(slots[start], slots[chain[-1]], len(chain))))
 
 
-def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording], folder: Path) -> None:
-    """`folder` is where the file will be kept, from which its links to `media` start."""
+def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording]) -> None:
+    """The paths of `media` start from the folder in which the file will be kept."""
     start = float(focus["time"][0])
     zero = max((one.offset for one in media), default=0 if 0 <= start < MAX_HOURS * 3600 else start)
     tiers = tiers_of(focus).assign(participant="")[COLUMNS]
@@ -121,8 +119,9 @@ def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording], folder
         SubElement(
             header,
             "MEDIA_DESCRIPTOR",
-            MEDIA_URL=unquote(one.path.resolve().as_uri()),  # ELAN does not decode %20.
-            RELATIVE_MEDIA_URL="./" + Path(os.path.relpath(one.path, folder)).as_posix(),
+            # ELAN finds no file there, and goes on to the relative path. It does not decode %20.
+            MEDIA_URL=f"file:///{one.path.name}",
+            RELATIVE_MEDIA_URL=f"./{one.path.as_posix()}",
             MIME_TYPE=mimetypes.guess_type(one.path)[0] or "video/*",
             TIME_ORIGIN=str(round(1000 * (zero - one.offset))),
         )

@@ -15,6 +15,7 @@ from ..models import has_foreign_factor, open_model
 from ..progress import Progress, ignore
 from ..recordings.job import VideoJob
 from ..recordings.people import Settings
+from ..results_folder.occupancy import claim_for_corpus
 
 
 def analyze(
@@ -58,6 +59,9 @@ def analyze(
     )
     if len(meetings) > 1 and (speech or audio or screen):
         raise InputError("speech and slides belong to one meeting; list them in a manifest")
+    if (home := Path(out).absolute()) not in meetings:
+        entries = [entry for entry, _ in meetings.values()]
+        claim_for_corpus(home, entries, list(filter(is_manifest, paths)), tracks=True)
     tasks = {}
     for folder, (entry, own_videos) in meetings.items():
         job = VideoJob(

@@ -1,9 +1,12 @@
+import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
-from foa_pgm.errors import InputError, warn
+from foa_pgm.data.focus import glances
+from foa_pgm.data.meeting import scene_of
+from foa_pgm.errors import InputError, noting_warnings, warn
 from foa_pgm.io.files import PathLike, Paths, as_paths
 from foa_pgm.io.folder import Files
 from foa_pgm.io.manifest import Entry, is_manifest
@@ -12,11 +15,15 @@ from foa_pgm.models import Model
 from foa_pgm.models.graph.meeting_graph import Method
 
 from ..corpus import OnFailure, Prepare, Result, Task, Workers, run_each
+from ..corrected import corrections_in
 from ..meetings import absolute, entries_of
 from ..models import has_foreign_factor, open_model, run_plugins
 from ..progress import Progress, ignore
-from ..results import write_results
-from ..results_folder import ResultsFolder
+from ..results import decode_corrected, write_results
+from ..results_folder import Corrections, ResultsFolder, update
+from ..results_folder.corrections import digest
+from ..results_folder.occupancy import claim, claim_for_corpus, marks_of
+from ..results_folder.tracked import as_tracked
 
 
 def decode(
@@ -47,7 +54,8 @@ def decode(
         meetings: Folders, or a manifest.
         without: Factors to leave out.
         plugins: Python files that define factors. They are run here and in each worker.
-        clamp, adapt, per_frame, method: As for `Model.decode`.
+        clamp: Add the labels to the corrections of `out`, to which every run is held.
+        adapt, per_frame, method: As for `Model.decode`.
         video: To link to, if not the scene's. It starts at the meeting's time `video_offset`.
         force: Skip nothing.
         jobs: Processes; None is one for each core. With several, a script needs the usual
@@ -82,8 +90,11 @@ def _folders(entries: list[Entry], meetings: Paths, out: Path) -> list[Path]:
     names = [entry.name for entry in entries]
     if twice := [name for name in names if names.count(name) > 1]:
         raise InputError(f"two meetings are called {twice[0]}; rename one, or run them separately")
-    is_corpus = len(entries) > 1 or any(map(is_manifest, as_paths(meetings)))
-    return [out / name if is_corpus else out for name in names]
+    manifests = list(filter(is_manifest, as_paths(meetings)))
+    if len(entries) == 1 and not manifests:
+        return [out]
+    claim_for_corpus(out, entries, manifests, tracks=False)
+    return [out / name for name in names]
 
 
 class _Decoding(NamedTuple):
@@ -96,26 +107,44 @@ class _Decoding(NamedTuple):
     videos: list[Recording]
     plugins: list[Path]
 
+    @noting_warnings()
     def run(self, entry: Entry, out: Path, force: bool, progress: Progress) -> str | None:
-        folder = ResultsFolder(out)
-        return folder.update(
-            partial(self._work, entry, folder, progress),
-            options=self._asdict() | {"entry": entry, "model": self.model.to_dict()},
-            inputs=lambda: entry.inputs(**self.files) + self.plugins,
-            force=force,
+        folder, labels = ResultsFolder(out), entry.keywords(self.files).get("labels")
+        # Edits of the folder's own files are gathered in any case.
+        is_own = bool(labels and folder.holds_coding(Path(labels)))
+        if is_own and Corrections(folder).read().empty:
+            raise InputError(f"{labels} is as it was decoded; correct some spans, and save it")
+        job = self._replace(files=self.files | Files(labels=False), clamp=False) if is_own else self
+        source = entry.folder if entry.folder and entry.folder.resolve() != out.resolve() else None
+        inherited = digest(corrections_in(source))
+        return update(
+            folder,
+            partial(job._work, entry, source, folder, progress),
+            job._asdict() | {"entry": entry, "model": self.model.to_dict(), "source": inherited},
+            lambda: entry.inputs(**job.files) + self.plugins,
+            force,
         )
 
-    def _work(self, entry: Entry, folder: ResultsFolder, progress: Progress) -> str:
-        table = folder.path / "focus.csv"
-        if table.resolve() in map(Path.resolve, entry.inputs(**self.files)):
-            raise InputError(f"decoding would overwrite {table}; choose another --out")
+    def _work(
+        self, entry: Entry, source: Path | None, folder: ResultsFolder, progress: Progress
+    ) -> str:
         progress("reading", 0)
-        meeting = linked(entry.read(**self.files), self.videos)
+        meeting = linked(as_tracked(entry.read(**self.files), entry.folder), self.videos)
+        if self.clamp and "label" not in meeting:
+            raise InputError(f"{meeting.attrs['name']} has no labels to clamp; add labels.csv")
+        inputs, scene = entry.inputs(**self.files), scene_of(meeting)
+        claim(folder, marks_of(meeting, folder, inputs), meeting.attrs["name"], inputs)
+        corrections = Corrections(folder)
+        corrections.gather(scene, corrections_in(source, scene), "the meeting's folder", whole=True)
+        if self.clamp:
+            file = json.loads(meeting.attrs["sources"]).get("labels", {"file": "labels"})["file"]
+            corrections.gather(scene, glances(meeting["label"]), file, whole=True)
         progress("decoding", 0.2)
-        focus = self.model.decode(
+        focus = decode_corrected(
             meeting,
+            self.model,
+            folder,
             adapt=self.adapt,
-            clamp=self.clamp,
             per_frame=self.per_frame,
             method=self.method,
             progress=lambda iteration, _: progress(f"adapting, iteration {iteration}", 0.4),

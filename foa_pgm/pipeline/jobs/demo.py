@@ -4,15 +4,17 @@ from typing import NamedTuple
 from foa_pgm.analysis.scores import Scores, score
 from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike
-from foa_pgm.io.folder import read_meeting
+from foa_pgm.io.folder import input_files, read_meeting
 from foa_pgm.io.formats.scene_file import scene_text
+from foa_pgm.io.results import read_focus
 from foa_pgm.models import load_model
 from foa_pgm.models.simulation import simulate
 from foa_pgm.scene.scene import Scene
 
 from ..progress import Progress, ignore
-from ..results import write_results
-from ..results_folder import ResultsFolder
+from ..results import decode_corrected, write_results
+from ..results_folder import ResultsFolder, update
+from ..results_folder.occupancy import claim, marks_of
 
 _SCENE = {
     "layout": {"shape": "round_table", "people": 4},
@@ -36,8 +38,17 @@ def demo(out: PathLike = "demo", *, seed: int = 0, progress: Progress = ignore) 
     progress("simulating", 0)
     heads = load_model("iohmm").replace("HeadPose", **_HEADS)
     simulate(scene, 180, seed=seed, model=heads, offset=4, dropout=0.03, lag=0.2).write(folder)
-    progress("decoding", 0.3)
     meeting = read_meeting(folder).assign_attrs(name="Simulated meeting")
-    focus = load_model().decode(meeting)
-    progress("writing", 0.8)
-    return Demo(folder, write_results(focus, ResultsFolder(Path(out))), score(focus, meeting))
+    results = ResultsFolder(Path(out))
+    claim(results, marks_of(meeting, results, ()), "")
+
+    def work() -> str:
+        progress("decoding", 0.3)
+        focus = decode_corrected(meeting, load_model(), results)
+        progress("writing", 0.8)
+        return write_results(focus, results)
+
+    summary = update(
+        results, work, seed, lambda: input_files(folder, {"labels": False}), force=True
+    )
+    return Demo(folder, summary or "", score(read_focus(out), meeting))

@@ -8,6 +8,7 @@ from foa_pgm.io.folder import Files
 from foa_pgm.models import Model, load_model, save_model
 
 from ..corpus import OnFailure, Prepare, Workers, leaving_out
+from ..corrected import with_corrections
 from ..meetings import absolute, entries_of, open_meetings
 from ..models import open_model, run_plugins
 from ..progress import Progress, ignore
@@ -53,7 +54,10 @@ def fit(
     files = absolute(files)
     entries = entries_of(meetings, files)
     with leaving_out(len(entries), on_failure) as leave_out:
-        opened = [meeting for _, meeting in open_meetings(entries, files, leave_out, progress)]
+        opened = [
+            with_corrections(meeting, None if ignore_labels else entry.folder)
+            for entry, meeting in open_meetings(entries, files, leave_out, progress)
+        ]
         with Workers(jobs, scheduler, prepare, code).pool(len(opened), threads=True) as submit:
             fitted = start.fit(
                 opened,

@@ -2,13 +2,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foa_pgm.errors import InputError
-from foa_pgm.io.files import PathLike, Paths
+from foa_pgm.io.files import PathLike, Paths, staged
 from foa_pgm.io.manifest import Entry
 from foa_pgm.io.media import linked, recordings
 from foa_pgm.report.page import write_report
 
 from ..meetings import entries_of, open_focuses
 from ..progress import Progress, ignore
+from ..results_folder import ResultsFolder
 
 if TYPE_CHECKING:
     from foa_pgm.models import Model
@@ -41,7 +42,10 @@ def report(
     else:
         pages = [Path(out) if is_page else Path(out, "report.html")]
     for page, focus in zip(pages, open_focuses(entries, {}, model, from_labels, progress)):
-        write_report(linked(focus, videos), page)
+        folder = ResultsFolder(page.parent)
+        # In a results folder, the page must still count as ours.
+        with folder.writing() if folder.record.written else staged(page.parent) as scratch:
+            write_report(linked(focus, videos), scratch / page.name, page.parent)
     return pages
 
 

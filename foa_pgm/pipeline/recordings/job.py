@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 import xarray as xr
 
-from foa_pgm.errors import InputError
+from foa_pgm.errors import noting_warnings
 from foa_pgm.io.fingerprints import fingerprint
 from foa_pgm.io.folder import Files
 from foa_pgm.io.formats.scene_file import read_scene
 from foa_pgm.io.manifest import Entry
 from foa_pgm.io.media import Recording, linked
+from foa_pgm.io.sources import Sources
 from foa_pgm.io.tracking_record import NAME
 from foa_pgm.models import Model
 from foa_pgm.vision.video import Region
 
 from ..progress import Progress
-from ..results import write_results
-from ..results_folder import ResultsFolder
+from ..results import decode_corrected, write_results
+from ..results_folder import ResultsFolder, update
+from ..results_folder.folder import OVERLAYS
+from ..results_folder.tracked import forget_deleted_speech, remember_tracking
+from .declared import keep_sources
 from .people import Settings, Tracked
 
 _MEETING_FILES = ("scene", "sources", "pose", "posteriors", "likelihoods", "speech", "slides")
@@ -43,6 +47,7 @@ class VideoJob(NamedTuple):
     posteriors: bool
     overlay: bool
 
+    @noting_warnings()
     def run(self, progress: Progress, force: bool) -> str | None:
         # The defaults change once their weights can be had, so their names are not enough.
         settings = self.settings.loaded()
@@ -53,8 +58,10 @@ class VideoJob(NamedTuple):
                 fingerprint(one, "sample") for one in self._recordings() if one.is_file()
             ],
         }
-        work = partial(self._work, settings, progress)
-        return ResultsFolder(self.folder).update(work, options, self._inputs, force)
+        work, folder = partial(self._work, settings, progress), ResultsFolder(self.folder)
+        if not (self.speech or self.audio):
+            forget_deleted_speech(folder)
+        return update(folder, work, options, self._inputs, force, decodes=bool(self.model))
 
     def _recordings(self) -> list[Path]:
         scene = self.scene or self.folder / "scene.yaml"
@@ -65,7 +72,8 @@ class VideoJob(NamedTuple):
         return sorted({path.resolve() for path in (*named, self.screen) if path})
 
     def _inputs(self) -> list[Path]:
-        named = self.scene, self.speech, self.settings.estimator, *self.entry.files.values()
+        listed = (path for kind, path in self.entry.files.items() if kind != "labels")
+        named = self.scene, self.speech, self.settings.estimator, *listed
         return [
             *(Path(path) for path in named if isinstance(path, str | Path)),
             *sorted(path for kind in _MEETING_FILES for path in self.folder.glob(f"{kind}.*")),
@@ -74,34 +82,38 @@ class VideoJob(NamedTuple):
     def _work(self, settings: Settings, progress: Progress) -> str:
         from .track import track  # Slow to import, and not needed to skip a meeting.
 
+        folder = ResultsFolder(self.folder)
         tracked = track(
             self.videos,
             self.folder,
             settings,
             scene=self.scene,
             speech=self.speech,
+            speech_offset=Sources().with_settings(self.entry.settings).speech.offset,
             audio=self.audio,
             screen=self.screen,
             slide_region=self.slide_region,
             posteriors=self.posteriors,
             progress=progress,
         )
+        keep_sources(self.entry, folder)
+        videos = [
+            Recording(part.path, one.offset + part.offset)
+            for one in tracked.cameras.values()
+            for part in one.tracks.video.parts
+        ]
+        remember_tracking(folder, videos, self.entry.attrs(tracked.scene.people))
         lines, focus = _summary(tracked, self.folder), None
         if self.model:
             progress("decoding", 1)
             listed = self.entry.files
             files = Files(slides=listed.get("slides"), sources=listed.get("sources"), labels=False)
             meeting = copy.replace(self.entry, folder=self.folder, files=files).read()
-            cameras = tracked.cameras.values()
-            videos = [
-                Recording(part.path, one.offset + part.offset)
-                for one in cameras
-                for part in one.tracks.video.parts
-            ]
-            focus = linked(self.model.decode(meeting), videos)
-            lines.append(write_results(focus, ResultsFolder(self.folder)))
-        if self.overlay:
-            _write_overlays(tracked, focus, self.folder, progress)
+            focus = decode_corrected(linked(meeting, videos), self.model, folder)
+            lines.append(write_results(focus, folder))
+        with folder.writing(replacing=OVERLAYS) as scratch:
+            if self.overlay:
+                _write_overlays(tracked, focus, scratch, progress)
         return "\n".join(lines)
 
 
@@ -110,13 +122,8 @@ def _write_overlays(
 ) -> None:
     from foa_pgm.report.overlay import write_overlay
 
-    inputs = {
-        part.path.resolve() for one in tracked.cameras.values() for part in one.tracks.video.parts
-    }
     for number, footage in enumerate(tracked.cameras.values(), start=1):
         path = folder / (f"overlay-{number}.mp4" if len(tracked.cameras) > 1 else "overlay.mp4")
-        if path.resolve() in inputs:
-            raise InputError(f"the overlay would overwrite {path}; choose another --out")
         write_overlay(footage, tracked.scene.candidates, focus, path, partial(progress, path.name))
 
 

@@ -11,12 +11,13 @@ from foa_pgm.scene.scene import Scene
 
 
 def named_speech(
-    speech: pd.DataFrame, scene: Scene, pose: pd.DataFrame
+    speech: pd.DataFrame, scene: Scene, pose: pd.DataFrame, offset: float
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """The turns of everyone who is known, and the matches that were inferred from the poses."""
     speech, matches = with_voices(speech, scene), {}
     known, heard = [*scene.candidates, ""], speech[speech["speaker"] != ""]
     if not speech["speaker"].isin(known).all():
+        heard = heard.assign(start=heard["start"] + offset, end=heard["end"] + offset)
         found = match_speakers(heard, load_model().decode(make_meeting(scene, pose)))["person"]
         matches = found[found != ""].to_dict()
         if len(matches) < len(found):

@@ -7,9 +7,8 @@ import pandas as pd
 
 from foa_pgm.audio.speech import speech_from_microphones
 from foa_pgm.errors import InputError, warn
-from foa_pgm.io.files import PathLike, Paths, as_paths, write_text
+from foa_pgm.io.files import PathLike, Paths, as_paths
 from foa_pgm.io.fingerprints import fingerprint
-from foa_pgm.io.formats.csv_file import table_text
 from foa_pgm.io.formats.posterior_file import write_posteriors
 from foa_pgm.io.formats.scene_file import read_scene, scene_text
 from foa_pgm.io.spans import read_speech, speech_file
@@ -22,6 +21,8 @@ from foa_pgm.vision.video import Region
 
 from ..progress import Progress, ignore
 from ..results_folder import ResultsFolder
+from ..results_folder.occupancy import TRACKED_MEETING, claim
+from ..results_folder.tracked import SPEECH, keep_voices, kept_voices
 from .notes import made_by, notes_on, refuse_worse
 from .people import Settings, Tracked, with_scene, without_scene
 from .speech import named_speech
@@ -30,7 +31,6 @@ _INFERRED = """\
 # Inferred from the video; people.png shows who is who. Rename people, correct their seats and add
 # what they look at. Then run the same command again: it keeps your edits and does not track again.
 """
-_SPEECH = ("speech.rttm", "speech.csv")
 
 
 def track(
@@ -40,6 +40,7 @@ def track(
     *,
     scene: PathLike | None = None,
     speech: PathLike | None = None,
+    speech_offset: float = 0,
     audio: Sequence[PathLike] = (),
     screen: PathLike | None = None,
     slide_region: Region | None = None,
@@ -52,6 +53,7 @@ def track(
         videos: One, or those of the scene's cameras that are not where the scene says.
         scene: By default `out`'s own if that has been edited, and otherwise an inferred one.
         speech: A diarization or a transcript.
+        speech_offset: Seconds to add to its times, when matching voices to people.
         audio: A file for each person, or one file with a channel for each.
         screen: A recording of the slides.
         slide_region: x, y, width and height of the slides, in `screen` or else in the video.
@@ -75,7 +77,7 @@ def track(
     if copies_scene:
         folder.check_replaceable("scene.yaml")
     if speech or audio:
-        folder.check_replaceable(*_SPEECH)
+        folder.check_replaceable(*(file.name for file in folder.files(SPEECH)))
     if screen or slide_region:
         folder.check_replaceable("slides.csv")
 
@@ -99,9 +101,9 @@ def track(
     poses = RoomPoses(list(cameras.values()), used, settings.rate)
     pose = poses.table()
     voices: dict[str, str] = {}
-    outdated: list[str] = []
+    claim(folder, TRACKED_MEETING, "", [folder.path])
 
-    with folder.writing(scene_is_inferred=not declared) as scratch:
+    with folder.writing(not declared, None if turns is None else SPEECH) as scratch:
         if copies_scene or not declared:
             text = scene_text(used) if declared else _INFERRED + scene_text(used)
             (scratch / "scene.yaml").write_text(text, "utf-8")
@@ -119,13 +121,12 @@ def track(
             slides.to_csv(scratch / "slides.csv", index=False)
         if turns is not None:
             progress("matching voices", 1)
-            turns, voices = named_speech(turns, used, pose)
-            if len(turns):
-                name, text = speech_file(turns, "meeting")
+            named, voices = named_speech(turns, used, pose, speech_offset)
+            if len(named):
+                name, text = speech_file(named, "meeting")
                 (scratch / name).write_text(text, "utf-8")
-            outdated = [one for one in _SPEECH if not (scratch / one).exists()]
-    for name in outdated:
-        (folder.path / name).unlink(missing_ok=True)
+    if turns is not None:
+        keep_voices(folder, turns, as_paths(speech or audio))
     return Tracked(used, pose, cameras, voices, record)
 
 
@@ -169,13 +170,11 @@ def _turns(
     name: str,
     progress: Progress,
 ) -> pd.DataFrame | None:
-    """Speech with its speakers' original names, which a later run may need to match again."""
-    kept = folder.tracks / "voices.csv"
+    """Speech with its speakers' original names."""
     if speech and audio:
         raise InputError("give either --speech or --audio")
-    if speech or audio:
-        progress("finding speech", 0)
-        known = scene.voices if scene else None
-        turns = read_speech(speech, known, name) if speech else speech_from_microphones(audio)
-        write_text(kept, table_text(turns))
-    return read_speech(kept) if kept.exists() and not any(map(folder.is_users, _SPEECH)) else None
+    if not (speech or audio):
+        return kept_voices(folder)
+    progress("finding speech", 0)
+    known = scene.voices if scene else None
+    return read_speech(speech, known, name) if speech else speech_from_microphones(audio)
