@@ -22,6 +22,7 @@ from .init import init
 from .live import live
 from .measures import measures
 from .pose import pose
+from .publish import publish
 from .query import query
 from .report import report
 from .score import score
@@ -43,6 +44,7 @@ for command in (
     report,
     query,
     score,
+    publish,
     live,
     fit,
     compare,

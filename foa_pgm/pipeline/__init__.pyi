@@ -11,6 +11,7 @@ from .jobs.init import init as init
 from .jobs.live import live as live
 from .jobs.measures import measures as measures
 from .jobs.pose import pose as pose
+from .jobs.publish import publish as publish
 from .jobs.query import query as query
 from .jobs.report import report as report
 from .jobs.score import score as score
