@@ -17,6 +17,7 @@ from .scene import MIN_DISTANCE, Camera, Scene
 
 _REACH, _TABLE_MARGIN = 0.6, 0.25  # Metres from a head to its part of the table, and around that.
 _DOWN, _AT_SOMEONE = -15, 15  # Degrees: the tilt of a look down, and its least angle to a head.
+_PROFILE, _DOWN_IN_PROFILE = 60, -30  # Degrees. From the side, a level head often reads as bowed.
 _FEWEST_LOOKS, _LEAST_SHARE = 8, 0.03  # Samples of looking down that are to be believed.
 _REACHES, _LEAST_DROP = (0.25, 1.0), 0.15  # Metres from a head to a table: along, and down.
 _DEPTH_DOUBT = 0.6  # Metres of depth between seats, below which they say little about tilt.
@@ -105,7 +106,9 @@ def _looked_down_at(view: CameraPose, sitter: Sitter, head: NDArray, others: NDA
     rays = view.rotation.apply(np.where(np.isnan(sitter.gazes), sitter.heads, sitter.gazes))
     to_others = unit_vectors(angles_of(others - head))
     at_someone = (rays @ to_others.T > np.cos(np.radians(_AT_SOMEONE))).any(1)
-    down = rays[(angles_of(rays)[:, 1] < _DOWN) & ~at_someone]
+    from_camera = wrap(angles_of(sitter.heads)[:, 0] - angles_of(-sitter.place)[0])
+    limit = np.where(np.abs(from_camera) > _PROFILE, _DOWN_IN_PROFILE, _DOWN)
+    down = rays[(angles_of(rays)[:, 1] < limit) & ~at_someone]
     if len(down) < max(_FEWEST_LOOKS, _LEAST_SHARE * len(rays)):
         return np.zeros((0, 2))
     pan, tilt = np.radians(angles_of(down)).T

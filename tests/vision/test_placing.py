@@ -95,6 +95,18 @@ def test_the_inferred_table_lies_where_the_eyes_look_down(look):
     assert direction[0, scene.candidates.index("table")] == pytest.approx(look, abs=5)
 
 
+def test_a_slight_bow_in_profile_does_not_move_the_table():
+    (seat,) = seats_at([(0, 2, 1)])
+    own = np.repeat(sighting(seat.box), 40)
+    camera = foa.Camera(position=(0, 0, 0), facing=0, fov=90)
+
+    def table(tilt):
+        own["head"][:10] = 70, tilt
+        return infer_scene(sitters([seat], [own], False), camera).targets["table"]
+
+    assert table(0) == table(-20) != table(-40)
+
+
 def test_seats_keep_their_order_when_the_camera_is_declared_a_little_off():
     scene = foa.Scene(
         participants={
