@@ -6,8 +6,13 @@ from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.gaze import head_share as head_share
 from .analysis.gaze import labels_from_gaze as labels_from_gaze
+from .analysis.measures import Rules as Rules
+from .analysis.measures import cross_recurrence as cross_recurrence
+from .analysis.measures import episodes as episodes
 from .analysis.measures import measure as measure
 from .analysis.measures import measure_both_ways as measure_both_ways
+from .analysis.measures import time_courses as time_courses
+from .analysis.measures import transitions as transitions
 from .analysis.query import query as query
 from .analysis.reliability import Reliability as Reliability
 from .analysis.reliability import reliability as reliability

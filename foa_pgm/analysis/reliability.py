@@ -144,7 +144,7 @@ def _measures(pieces: pd.DataFrame, context: xr.Dataset | None) -> pd.DataFrame:
     for side in ("label", "decoded"):
         own = (pieces[pieces["person"] == person] for person in frames["person"].values)
         target = np.column_stack([values_at(rows, side, times) for rows in own])
-        tables[side] = measure(frames.assign(target=(("time", "person"), target)))
+        tables[side] = measure(frames.assign(target=(("time", "person"), target)), surrogates=0)
     table = tables["label"].assign(**{side: one["value"] for side, one in tables.items()})
     table["role"] = table["target"].map(frames["role"].to_pandas()).fillna("")
     return table[["measure", "role", "label", "decoded"]].dropna()

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,6 +16,12 @@ from .process import load_plugins
 def measures(
     paths: options.Results = None,
     out: options.TableFile = None,
+    table: Annotated[
+        Literal["measures", "episodes", "transitions", "cross-recurrence", "time-courses"],
+        typer.Option(help="Which table to write."),
+    ] = "measures",
+    events: options.EventsFile = None,
+    rule: options.Thresholds = None,
     window: Annotated[
         list[str] | None,
         typer.Option(help="A length in seconds, or START:END in seconds (repeatable)."),
@@ -33,12 +39,15 @@ def measures(
     sources: options.SourcesFile = None,
     settings: options.Settings = None,
 ) -> None:
-    """Gaze measures as one tidy table, with intervals, and with the social priors on and off."""
+    """Gaze measures as one tidy table, with intervals, chance levels, and priors on and off."""
     load_plugins(plugins)
     with progress_bar("Measuring") as progress:
-        table = pipeline.measures(
+        result = pipeline.measures(
             paths or (),
             out,
+            table=table,
+            events=events,
+            rules=options.rules(rule),
             windows=_windows(window or []),
             samples=samples,
             seed=seed,
@@ -53,7 +62,7 @@ def measures(
             sources=sources,
             settings=options.settings(settings),
         )
-    print_table(table, out, "measures")
+    print_table(result, out, table)
 
 
 def _windows(given: list[str]) -> float | list[tuple[float, float]] | None:

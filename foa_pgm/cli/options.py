@@ -1,11 +1,14 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from foa_pgm.errors import InputError
+from foa_pgm.errors import InputError, suggest
+
+if TYPE_CHECKING:
+    from foa_pgm.analysis.measures import Rules
 
 
 def _file_option(what: str) -> object:
@@ -60,6 +63,14 @@ TableFile = Annotated[
     Path | None,
     typer.Option("--out", "-o", help="A CSV file; by default, printed."),
 ]
+EventsFile = Annotated[
+    Path | None,
+    typer.Option(help="Your events for time courses: time, and any of event, person and meeting."),
+]
+Thresholds = Annotated[
+    list[str] | None,
+    typer.Option(help="A threshold in seconds, as in episode=0.3 or follow=2. Repeatable."),
+]
 ModelName = Annotated[
     str,
     typer.Option("--model", "-m", help="A preset, a YAML list of factors, or a fitted file."),
@@ -113,6 +124,20 @@ def pairs(given: list[str] | None, form: str) -> dict[str, str]:
 
 def settings(given: list[str] | None) -> dict[str, str]:
     return pairs(given, "--set as KIND.KEY=VALUE, such as speech.offset=1.5")
+
+
+def rules(given: list[str] | None) -> Rules:
+    from foa_pgm.analysis.measures import Rules
+
+    form, seconds = "--rule as NAME=SECONDS, such as episode=0.3", {}
+    for name, value in pairs(given, form).items():
+        if name not in (known := vars(Rules())):
+            raise InputError(f"there is no rule {name!r}; {suggest(name, known)}")
+        try:
+            seconds[name] = float(value)
+        except ValueError:
+            raise InputError(f"give {form}") from None
+    return Rules(**seconds)
 
 
 def poses(given: list[str] | None) -> list[str] | dict[str, str] | None:

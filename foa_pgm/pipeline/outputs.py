@@ -8,7 +8,8 @@ from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike, write_text
 from foa_pgm.io.formats.csv_file import find_header, table_text
 
-_TELLING_COLUMNS = ["meeting", "start", "measure"]  # They tell one kind of table from another.
+# They tell one kind of table from another.
+_TELLING_COLUMNS = ["meeting", "start", "measure", "origin", "partner", "lag"]
 
 
 def new_file(out: PathLike) -> Path:

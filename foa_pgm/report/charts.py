@@ -23,7 +23,7 @@ def room(focus: xr.Dataset, time: float) -> Figure:
 
 def matrix(focus: xr.Dataset) -> Figure:
     """Who looks at whom, as shares of their time."""
-    return Figure(specs.matrix(measure(focus), focus))
+    return Figure(specs.matrix(measure(focus, surrogates=0), focus))
 
 
 def poses(focus: xr.Dataset, person: str) -> Figure:

@@ -48,7 +48,7 @@ def write_report(
     focus, path = as_focus(focus), Path(path)
     scene, edges, fitted = scene_of(focus), edges_of(focus), fitted_targets(focus)
     people, candidates = list(focus["person"].values), list(focus["candidate"].values)
-    measures, pairs = measure(focus, samples=_SAMPLES), confusions(fitted)
+    measures, pairs = measure(focus, samples=_SAMPLES, surrogates=0), confusions(fitted)
     seen = [person for person in people if person in set(fitted["person"])]
     playable = [one for one in videos_of(focus) if one.path.is_file()]
     video = next(iter(seen_from(home or path.parent, playable[:1])), None)

@@ -1,8 +1,13 @@
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Literal, Unpack
 
 import pandas as pd
 
-from foa_pgm.analysis.measures import Windows, measure_both_ways
+from foa_pgm.analysis import measures as of_focus
+from foa_pgm.analysis.measures import Rules, Windows
+from foa_pgm.errors import InputError, suggest
+from foa_pgm.io.events import Events
 from foa_pgm.io.files import PathLike, Paths
 from foa_pgm.io.folder import Files
 
@@ -13,12 +18,17 @@ from ..progress import Progress, ignore
 if TYPE_CHECKING:
     from foa_pgm.models import Model
 
+type Table = Literal["measures", "episodes", "transitions", "cross-recurrence", "time-courses"]
+
 
 def measures(
     meetings: Paths,
     out: PathLike | None = None,
     *,
+    table: Table = "measures",
     windows: Windows = None,
+    events: PathLike | None = None,
+    rules: Rules = Rules(),  # noqa: B008
     samples: int = 100,
     seed: int = 0,
     from_labels: bool = False,
@@ -26,20 +36,42 @@ def measures(
     progress: Progress = ignore,
     **files: Unpack[Files],
 ) -> pd.DataFrame:
-    """`foa.measure_both_ways` for every meeting, as one table.
+    """One table for every meeting, with the social priors on and off.
 
     Args:
         meetings: Results folders, meetings to decode, or a manifest.
-        out: A CSV file, or a folder for measures.csv.
+        out: A CSV file, or a folder for one that is named after the table.
+        table: That of `foa.measure`, `episodes`, `transitions`, `cross_recurrence` or
+            `time_courses`.
+        events: For time courses, a CSV file with `time`, and any of `event`, `person` and
+            `meeting`.
         from_labels: Use the meetings' labels, and no model. Giving `labels` implies it.
         model: Decode afresh with this one.
         files: Those that are not in the folder, as for `read_meeting`.
     """
-    path, files = None if out is None else table_file(out, "measures"), absolute(files)
+    makers: dict[str, Callable[..., pd.DataFrame]] = {
+        "measures": partial(of_focus.measure, windows=windows, samples=samples, seed=seed),
+        "episodes": of_focus.episodes,
+        "transitions": of_focus.transitions,
+        "cross-recurrence": partial(of_focus.cross_recurrence, seed=seed),
+        "time-courses": partial(of_focus.time_courses, seed=seed),
+    }
+    if table not in makers:
+        raise InputError(f"there is no table {table!r}; {suggest(table, makers)}")
+    if windows and table != "measures":
+        raise InputError(f"--window cannot divide the table of {table}; leave it out")
+    if events and table != "time-courses":
+        raise InputError("--events is for time courses; add --table time-courses")
+    path, files = None if out is None else table_file(out, table), absolute(files)
     from_labels |= bool(files.get("labels"))
-    focuses = open_focuses(entries_of(meetings, files), files, model, from_labels, progress)
-    tables = [measure_both_ways(focus, windows, samples=samples, seed=seed) for focus in focuses]
-    table = pd.concat(tables, ignore_index=True).round(4)
+    entries, parts = entries_of(meetings, files), []
+    given = Events(events, [entry.name for entry in entries])
+    for focus in open_focuses(entries, files, model, from_labels, progress):
+        make = partial(makers[table], rules=rules, **{"events": given.of(focus)} if events else {})
+        parts.append(
+            of_focus.stacked({k: make(one) for k, one in of_focus.both_ways(focus).items()})
+        )
+    result = pd.concat(parts, ignore_index=True).round(4)
     if path:
-        replace_table(table, path)
-    return table
+        replace_table(result, path)
+    return result
