@@ -102,7 +102,7 @@ def best(table: pd.DataFrame) -> Persistence:
 
 
 def summary(rows: pd.DataFrame) -> pd.Series:
-    """Correlations are within kinds, or it would be enough to know that tables get more than walls."""
+    """Correlations are within kinds, or knowing that tables get more than walls would do."""
     value, truth = rows["value"], rows["value_truth"]
 
     def correlation(ours: pd.Series, theirs: pd.Series) -> float:

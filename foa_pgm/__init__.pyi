@@ -19,6 +19,8 @@ from .analysis.reliability import reliability as reliability
 from .analysis.scores import Scores as Scores
 from .analysis.scores import score as score
 from .analysis.separability import separability as separability
+from .analysis.study import Study as Study
+from .analysis.study import study as study
 from .analysis.voices import match_speakers as match_speakers
 from .audio.speech import speech_from_microphones as speech_from_microphones
 from .data.alignment import make_meeting as make_meeting
@@ -99,6 +101,7 @@ from .pipeline.recordings.track import track as track
 from .report import charts as charts
 from .report.comparison import plot_comparison as plot_comparison
 from .report.page import write_report as write_report
+from .report.study_page import write_study as write_study
 from .report.timeline import plot_timeline as plot_timeline
 from .scene.layouts import Layout as Layout
 from .scene.scene import Camera as Camera

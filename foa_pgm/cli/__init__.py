@@ -26,6 +26,7 @@ from .publish import publish
 from .query import query
 from .report import report
 from .score import score
+from .study import study
 from .train import adapt, train
 
 app = typer.Typer(
@@ -41,6 +42,7 @@ for command in (
     init,
     decode,
     measures,
+    study,
     report,
     query,
     score,

@@ -15,5 +15,6 @@ from .jobs.publish import publish as publish
 from .jobs.query import query as query
 from .jobs.report import report as report
 from .jobs.score import score as score
+from .jobs.study import study as study
 from .jobs.train import adapt as adapt
 from .jobs.train import train as train

@@ -1,5 +1,6 @@
 """Finding, pairing and reading the two codings that `score` compares."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -45,6 +46,21 @@ def read_pair(tested: Entry, reference: Entry, files: Files) -> tuple[Coding, Co
         first = _read(tested, files if has_tiers else {}, [], is_reference=False)
     people = list(dict.fromkeys(first["person"].to_numpy()))
     return first, _read(reference, files, people, is_reference=True)
+
+
+def references_for(focuses: Sequence[xr.Dataset], reference: Path) -> dict[str, Coding]:
+    """The coding of each meeting that has one, by its name."""
+    found = _codings(reference)
+    people = {one.attrs["name"]: list(one["person"].values) for one in focuses}
+    if found.keys().isdisjoint(people):
+        raise InputError(f"no meeting of the study has the name of one in {reference}")
+    if alone := sorted(found.keys() - people.keys()):
+        warn(f"leaving out the labels of {', '.join(alone)}, which the study does not have")
+    return {
+        name: _read(found[name], {}, own, is_reference=True)
+        for name, own in people.items()
+        if name in found
+    }
 
 
 def _codings(path: Path) -> dict[str, Entry]:

@@ -19,3 +19,8 @@ def render(template: str, data: Mapping[str, object], **context: object) -> str:
     return _TEMPLATES.get_template(template).render(
         context, plotly=Markup(plotly), data=Markup(script)
     )
+
+
+def render_static(template: str, **context: object) -> str:
+    """For a template that empties the block `scripts`."""
+    return _TEMPLATES.get_template(template).render(context)

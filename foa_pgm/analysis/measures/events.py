@@ -1,5 +1,6 @@
 """Measures of single looks and their order. They depend on catching each look, and its edges."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def transition_counts(looks: Looks) -> NDArray:
     cell = np.ravel_multi_index(
         (looks.person[seen], looks.came_from[seen], looks.target[seen]), shape
     )
-    return np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
+    return np.bincount(cell, minlength=math.prod(shape)).reshape(shape)
 
 
 def episodes_of(looks: Looks) -> dict[str, Episodes]:

@@ -36,12 +36,12 @@ def read_groups(path: PathLike) -> dict[str, str]:
     return dict(zip(table["meeting"], table["group"]))
 
 
-def table_text(table: pd.DataFrame) -> str:
+def table_text(table: pd.DataFrame, float_format: str | None = None) -> str:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     formula = r"^(\s*[=+\-@])"
     safe = table.replace(formula, r"'\1", regex=True)
     safe.columns = [re.sub(formula, r"'\1", str(name)) for name in table.columns]
-    return safe.to_csv(index=False, lineterminator="\n")
+    return safe.to_csv(index=False, lineterminator="\n", float_format=float_format)
 
 
 def read_table(
