@@ -16,6 +16,7 @@ from .formats.pyfeat import PYFEAT, read_pyfeat
 from .formats.records import find_header
 from .mapped import read_mapped, renamed, shifted
 from .sources import METRES, PoseSource
+from .tracking_record import record_of
 
 _PAIRS = (tables.ANGLES[:2], tables.ANGLES[2:])
 # What trackers write in a failed frame, with either sign, and could be angles.
@@ -131,7 +132,7 @@ def _read_table(source: PoseSource) -> pd.DataFrame:
         too_wide = pose[angles].abs().max(axis=1) > 2 * np.pi + 0.01
         pose = tables.leave_out(pose, too_wide, "an angle exceeds 2π, so these are not radians")
         pose[angles] = np.degrees(pose[angles])
-    elif source.angle_unit is None:
+    elif source.angle_unit is None and not record_of(source.path):  # Our own are degrees.
         tables.refuse_radians(pose)
     pose[pose.columns.intersection(tables.POSITION)] *= METRES[source.length_unit]
     return renamed(pose, "person", source.names) if "person" in pose else pose

@@ -94,7 +94,9 @@ class RoomPoses:
         columns["confidence"] = confidence
         if self._walk.any():
             columns |= dict(zip(POSITION, (self._seats + self._pooled(self._walk)).T))
-        return pd.DataFrame(columns, index).round(2).reset_index()
+        table = pd.DataFrame(columns, index).round(2).reset_index()
+        table.attrs["angle_unit"] = "degrees"  # Still heads would look like radians.
+        return table
 
     def posteriors(self) -> xr.DataArray:
         """The network's posteriors, each moved as far as its estimate moves into the scene."""
