@@ -71,8 +71,12 @@ class Comparison:
         def show(value: float) -> str:
             return f"{value:.0f}" if abs(value) >= 20 else f"{value:.3f}"
 
-        table = self.table.T.rename_axis(columns=None).to_string(float_format=show, na_rep="-")
-        return "\n".join([table, "", *self.notes])
+        table = self.table
+        cells = table.map(show, na_action="ignore")
+        # Models differ here by far less than its size.
+        cells["log_likelihood"] = table["log_likelihood"].map("{:.4f}".format, na_action="ignore")
+        text = cells.T.rename_axis(columns=None).to_string(na_rep="-")
+        return "\n".join([text, "", *self.notes])
 
     def _gains(self) -> pd.DataFrame:
         """A paired bootstrap: every model is scored on the same resampled groups."""

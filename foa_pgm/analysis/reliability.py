@@ -51,6 +51,31 @@ class Reliability:
         starts = self.events["first"] + self.events["second"]
         return 2 * self.events["matched"] / starts if starts else np.nan
 
+    @property
+    def table(self) -> pd.DataFrame:
+        """Every figure as a row: its `statistic`, what it is of, and its `value`."""
+        scores, (low, high) = self.scores, self.kappa_interval
+        overall = {
+            "labelled_seconds": scores.seconds.sum(),
+            "clamped_seconds": self.clamped_seconds,
+            "accuracy": scores.accuracy,
+            "macro_f1": scores.macro_f1,
+            "event_agreement": self.event_agreement,
+            "event_tolerance": self.tolerance,
+        }
+        confusion = scores.confusion.rename_axis(index="target", columns="decoded").stack()
+        parts = [
+            pd.DataFrame({"statistic": overall.keys(), "value": overall.values()}),
+            pd.DataFrame([{"statistic": "kappa", "value": self.kappa, "low": low, "high": high}]),
+            scores.accuracy_by_person.reset_index(name="value").assign(statistic="accuracy"),
+            scores.by_target.reset_index().melt("target", var_name="statistic"),
+            confusion.reset_index(name="value").assign(statistic="confusion_seconds"),
+            self.icc.rename(columns={"icc": "value"}).assign(statistic="icc"),
+        ]
+        about = ["statistic", "person", "target", "decoded", "measure", "role"]
+        table = pd.concat(parts, ignore_index=True)[[*about, "value", "low", "high", "n"]]
+        return table.astype({"value": float, "n": "Int64"})
+
 
 def reliability(pairs: Iterable[tuple[Coding, Coding]], tolerance: float = 0.5) -> Reliability:
     """Compare two codings of each meeting: a focus, a meeting with labels, or a table of glances.

@@ -9,7 +9,7 @@ from foa_pgm.io.files import PathLike, write_text
 from foa_pgm.io.formats.csv_file import find_header, table_text
 
 # They tell one kind of table from another.
-_TELLING_COLUMNS = ["meeting", "start", "measure", "origin", "partner", "lag"]
+_TELLING_COLUMNS = ["meeting", "start", "measure", "origin", "partner", "lag", "statistic"]
 
 
 def new_file(out: PathLike) -> Path:

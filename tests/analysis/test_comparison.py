@@ -76,8 +76,10 @@ def test_ablation_intervals_and_likelihoods(meetings):
 
 def test_without_labels_only_likelihood_is_scored(meetings):
     unlabelled = [meeting.drop_vars("label") for meeting in meetings]
-    table = foa.compare(unlabelled, {"plain": PLAIN}, groups="abc").table
+    result = foa.compare(unlabelled, {"plain": PLAIN}, groups="abc")
+    table = result.table
     assert "accuracy" not in table and np.isfinite(table.log_likelihood["plain"])
+    assert f"{table.log_likelihood['plain']:.4f}" in str(result)
     with pytest.raises(foa.InputError, match="nothing can be scored"):
         foa.compare(unlabelled, ["mixture"], groups="abc")
 
