@@ -4,6 +4,9 @@ from . import workers as workers
 from .analysis.addressees import addressees as addressees
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
+from .analysis.estimates import contrast as contrast
+from .analysis.estimates import draw_sample as draw_sample
+from .analysis.estimates import estimate as estimate
 from .analysis.gaze import head_share as head_share
 from .analysis.gaze import labels_from_gaze as labels_from_gaze
 from .analysis.measures import Rules as Rules

@@ -25,6 +25,7 @@ from .pose import pose
 from .publish import publish
 from .query import query
 from .report import report
+from .sample import sample
 from .score import score
 from .study import study
 from .train import adapt, train
@@ -43,6 +44,7 @@ for command in (
     decode,
     measures,
     study,
+    sample,
     report,
     query,
     score,

@@ -1,5 +1,6 @@
 """What the commands print."""
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -100,3 +101,23 @@ def print_table(table: pd.DataFrame, out: Path | None, name: str) -> None:
         print(table_text(table), end="")
     else:
         print(f"Wrote {len(table)} rows to {table_file(out, name)}")
+
+
+def print_needs(estimates: pd.DataFrame, precision: float, aside: bool) -> None:
+    """`aside` keeps it out of a table that is printed."""
+    from foa_pgm.analysis.estimates import needs
+
+    if not (found := needs(estimates)):
+        return
+    text = (
+        f"With {found.coded_share:.0%} of the time coded, nine in ten intervals of looks_at are "
+        f"within ±{found.reach:.3f}."
+    )
+    if found.reach > precision:
+        share = math.ceil(100 * found.share_needed) / 100
+        text += (
+            f" For ±{precision:g}, code about {share:.0%} in all, which is "
+            f"{share / found.coded_share:.1f} times as much: give `foa sample` --share {share:g}, "
+            "and the same --coded and --seed."
+        )
+    print(text, file=sys.stderr if aside else sys.stdout)

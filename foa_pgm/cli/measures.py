@@ -7,6 +7,7 @@ from foa_pgm.errors import InputError
 
 from . import options
 from .console import (
+    print_needs,
     print_table,
     progress_bar,
 )
@@ -26,6 +27,14 @@ def measures(
         list[str] | None,
         typer.Option(help="A length in seconds, or START:END in seconds (repeatable)."),
     ] = None,
+    coded: options.CodedFiles = None,
+    by: Annotated[
+        str | None,
+        typer.Option(help="With --coded: means and differences by this condition, or of `all`."),
+    ] = None,
+    precision: Annotated[
+        float, typer.Option(help="With --coded: say how much coding gives intervals of ± this.")
+    ] = 0.05,
     samples: Annotated[int, typer.Option(min=0, max=10_000, help="For the intervals.")] = 100,
     seed: Annotated[int, typer.Option(min=0, help="Of the samples.")] = 0,
     from_labels: options.FromLabels = False,
@@ -49,6 +58,9 @@ def measures(
             events=events,
             rules=options.rules(rule),
             windows=_windows(window or []),
+            coded=coded or (),
+            by=by,
+            precision=precision,
             samples=samples,
             seed=seed,
             from_labels=from_labels,
@@ -63,6 +75,8 @@ def measures(
             settings=options.settings(settings),
         )
     print_table(result, out, table)
+    if coded:
+        print_needs(result, precision, aside=out is None)
 
 
 def _windows(given: list[str]) -> float | list[tuple[float, float]] | None:

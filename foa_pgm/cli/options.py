@@ -71,6 +71,13 @@ Thresholds = Annotated[
     list[str] | None,
     typer.Option(help="A threshold in seconds, as in episode=0.3 or follow=2. Repeatable."),
 ]
+CodedFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        exists=True,
+        help="The coded stretches of `foa sample`: a file, or a folder of them. Repeatable.",
+    ),
+]
 ModelName = Annotated[
     str,
     typer.Option("--model", "-m", help="A preset, a YAML list of factors, or a fitted file."),

@@ -83,10 +83,7 @@ def make_meeting(
         times = timeline.middles(edges)
         variables["since_slide"] = "time", times - changes[np.searchsorted(changes, times) - 1]
     if labels is not None:
-        variables["label"] = (
-            ("time", "person"),
-            _label_frames(_in_time(labels, "labels", edges), scene, edges),
-        )
+        variables["label"] = ("time", "person"), label_frames(labels, scene, edges)
 
     coords = time_coords(edges) | {
         "person": scene.people,
@@ -240,7 +237,9 @@ def _by_person(
     return frames
 
 
-def _label_frames(labels: pd.DataFrame, scene: Scene, edges: NDArray) -> NDArray:
+def label_frames(labels: pd.DataFrame, scene: Scene, edges: NDArray) -> NDArray:
+    """(time, person): the target of each frame, or else empty."""
+    labels = _in_time(labels, "labels", edges)
     frames = np.full((len(edges) - 1, len(scene.people)), "", object)
     for (person, target), rows in labels.groupby(["person", "target"]):
         inside = timeline.covered(rows["start"], rows["end"], edges)

@@ -102,7 +102,7 @@ def glances(focus: xr.Dataset | xr.DataArray) -> pd.DataFrame:
                 to_average["clamped"] = focus["clamped"].values.T != ""
                 splitting.append(to_average["clamped"])
             to_average["seen"] = measured(focus).T
-            splitting.append(np.array([_long_gaps(own, edges) for own in to_average["seen"]]))
+            splitting.append(np.array([long_gaps(own, edges) for own in to_average["seen"]]))
     changes, parts = np.any([one[:, 1:] != one[:, :-1] for one in splitting], 0), []
     for row, person in enumerate(targets["person"].values):
         first, after = _runs(changes[row])
@@ -121,7 +121,8 @@ def _runs(changes: NDArray) -> tuple[NDArray, NDArray]:
     return first, np.append(first[1:], len(changes) + 1)
 
 
-def _long_gaps(seen: NDArray, edges: NDArray) -> NDArray:
+def long_gaps(seen: NDArray, edges: NDArray, seconds: float = _LONG_GAP_SECONDS) -> NDArray:
+    """Which frames lie in a spell of at least this long in which one person is not `seen`."""
     first, after = _runs(seen[1:] != seen[:-1])
-    is_long = edges[after] - edges[first] > _LONG_GAP_SECONDS - SLIVER
+    is_long = edges[after] - edges[first] > seconds - SLIVER
     return ~seen & np.repeat(is_long, after - first)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import xarray as xr
 
 from foa_pgm.data.focus import FOCUS_VERSION, glances
@@ -41,6 +42,12 @@ def export_focus(focus: xr.Dataset, path: PathLike, home: Path | None = None) ->
                 write_textgrid(focus, scratch / path.name)
             case _:
                 raise InputError(f"{path}: end the name in .csv, .nc, .eaf or .TextGrid")
+
+
+def export_plan(plan: pd.DataFrame, meeting: xr.Dataset, path: Path) -> None:
+    """An ELAN file with an empty annotation for each stretch to code."""
+    with staged(path.parent) as scratch:
+        write_elan(meeting, scratch / path.name, seen_from(path.parent, videos_of(meeting)), plan)
 
 
 def _without_folders(focus: xr.Dataset, home: Path) -> xr.Dataset:

@@ -73,7 +73,10 @@ def read_speech(
 
 
 def read_glances(
-    source: SpanSource | PathLike, people: Sequence[str] = (), recording: str = ""
+    source: SpanSource | PathLike,
+    people: Sequence[str] = (),
+    recording: str = "",
+    keep: Sequence[str] = (),
 ) -> pd.DataFrame:
     """start, end, person, target, from a table, ELAN, Praat, BORIS, Datavyu or the AMI corpus.
 
@@ -81,6 +84,7 @@ def read_glances(
 
     Args:
         people: By whose names tiers are recognised.
+        keep: Further columns that a table may have.
     """
     source = _declared(source, recording)
     path, columns = source.path, ["start", "end", "person", "target"]
@@ -89,7 +93,7 @@ def read_glances(
         case "AMI":
             table = read_ami(path, source.recording, gaze=True)
         case "table":
-            table = read_mapped(source, columns, ["probability", "clamped", "seen"])
+            table = read_mapped(source, columns, [*keep, "probability", "clamped", "seen"])
         case "RTTM" | "captions" | "JSON":
             raise InputError(f"{path} holds speech; labels need a table, or a coding tool's file")
         case _:

@@ -14,6 +14,7 @@ from .jobs.pose import pose as pose
 from .jobs.publish import publish as publish
 from .jobs.query import query as query
 from .jobs.report import report as report
+from .jobs.sample import sample as sample
 from .jobs.score import score as score
 from .jobs.study import study as study
 from .jobs.train import adapt as adapt

@@ -60,7 +60,7 @@ def measure(
         drawn = list(map(whole.where_known, draws(focus, samples, seed, errors)))
     path = whole.path_of(focus)
     chance = Chance(focus, whole, surrogates, seed, list(map(as_focus, partners)))
-    spans = _spans(windows, *whole.edges[[0, -1]])
+    spans = spans_of(windows, *whole.edges[[0, -1]])
     names: dict[str, NDArray] = {}
     numbers = []
     for start, end in spans:
@@ -122,7 +122,7 @@ def described(table: pd.DataFrame, focus: xr.Dataset) -> pd.DataFrame:
     return table.assign(**{f"{column}_id": table[column].map(ids) for column in named})
 
 
-def _spans(windows: Windows, first: float, last: float) -> list[tuple[float, float]]:
+def spans_of(windows: Windows, first: float, last: float) -> list[tuple[float, float]]:
     if windows is None:
         return [(first, last)]
     if isinstance(windows, int | float):
@@ -144,7 +144,7 @@ class _Rows:
     def __init__(self, looks: Looks) -> None:
         self._looks, self._frames = looks, looks.frames
         self._measures = [*shares(looks), *events(looks)]
-        self._cells = {one.name: _cells(one.name, looks.frames) for one in self._measures}
+        self._cells = {one.name: cells_of(one.name, looks.frames) for one in self._measures}
         self.value = self._flat(self._measures)
 
     def names(self, focus: xr.Dataset) -> dict[str, NDArray]:
@@ -204,7 +204,7 @@ class _Cells(NamedTuple):
     target: NDArray
 
 
-def _cells(name: str, frames: Frames) -> _Cells:
+def cells_of(name: str, frames: Frames) -> _Cells:
     of, people, nobody = CATALOGUE[name].of, np.arange(len(frames.own)), np.array([-1])
     match of:
         case "look":

@@ -99,11 +99,21 @@ def _interpolate(ends: list[list[str]], slots: dict[str, float]) -> None:
             slots.update(zip(chain, np.linspace(slots[start], slots[chain[-1]], len(chain))))
 
 
-def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording]) -> None:
-    """The paths of `media` start from the folder in which the file will be kept."""
+def write_elan(
+    focus: xr.Dataset, path: Path, media: Sequence[Recording], plan: pd.DataFrame | None = None
+) -> None:
+    """The paths of `media` start from the folder in which the file will be kept.
+
+    Args:
+        plan: start, end and person of empty annotations, to write in place of the model's answers.
+    """
+    if plan is None:
+        tiers, names = tiers_of(focus), tier_names(focus)
+    else:
+        tiers, names = plan.assign(tier=plan["person"], text=""), list(focus["person"].values)
     start = float(focus["time"][0])
     zero = max((one.offset for one in media), default=0 if 0 <= start < MAX_HOURS * 3600 else start)
-    tiers = tiers_of(focus).assign(participant="")[COLUMNS]
+    tiers = tiers.assign(participant="")[COLUMNS]
     tiers[["start", "end"]] = (1000 * (tiers[["start", "end"]] - zero)).round().clip(0).astype(int)
     tiers = tiers.query("end > start")
     is_copy = tiers["tier"].str.startswith(AS_DECODED)
@@ -127,19 +137,19 @@ def write_elan(focus: xr.Dataset, path: Path, media: Sequence[Recording]) -> Non
         )
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(tiers))
     SubElement(header, "PROPERTY", NAME=_OURS).text = json.dumps(stored, separators=(",", ":"))
-    _add_tiers(root, tiers, focus)
+    _add_tiers(root, tiers, names, focus)
     _add_types(root, list(focus["candidate"].values))
     indent(root)
     ElementTree(root).write(path, "UTF-8", xml_declaration=True)
 
 
-def _add_tiers(root: Element, tiers: pd.DataFrame, focus: xr.Dataset) -> None:
+def _add_tiers(root: Element, tiers: pd.DataFrame, names: list[str], focus: xr.Dataset) -> None:
     times, order = tiers[["start", "end"]].to_numpy().ravel(), SubElement(root, "TIME_ORDER")
     for number, time in enumerate(np.sort(times), start=1):
         SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{number}", TIME_VALUE=str(time))
     slots = 1 + times.argsort(kind="stable").argsort().reshape(-1, 2)
     entries = {name: f"target{i}" for i, name in enumerate(focus["candidate"].values)}
-    for name in tier_names(focus):
+    for name in names:
         is_person = name in entries
         tier = SubElement(
             root, "TIER", TIER_ID=name, LINGUISTIC_TYPE_REF="focus" if is_person else "note"
@@ -149,7 +159,7 @@ def _add_tiers(root: Element, tiers: pd.DataFrame, focus: xr.Dataset) -> None:
             ends = {f"TIME_SLOT_REF{i}": f"ts{slot}" for i, slot in enumerate(slots[row], start=1)}
             one = SubElement(SubElement(tier, "ANNOTATION"), "ALIGNABLE_ANNOTATION", ends)
             one.attrib |= {"ANNOTATION_ID": f"a{row + 1}"}
-            one.attrib |= {"CVE_REF": entries[text]} if is_person else {}
+            one.attrib |= {"CVE_REF": entries[text]} if is_person and text else {}
             SubElement(one, "ANNOTATION_VALUE").text = text
 
 

@@ -3,10 +3,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, Unpack
 
 import pandas as pd
+import xarray as xr
 
 from foa_pgm.analysis import measures as of_focus
+from foa_pgm.analysis.estimates import PRECISION, contrast, estimate
 from foa_pgm.analysis.measures import Rules, Windows
 from foa_pgm.errors import InputError, suggest
+from foa_pgm.io.coded import take_label_settings, with_coded
 from foa_pgm.io.events import Events
 from foa_pgm.io.files import PathLike, Paths
 from foa_pgm.io.folder import Files
@@ -29,6 +32,9 @@ def measures(
     windows: Windows = None,
     events: PathLike | None = None,
     rules: Rules = Rules(),  # noqa: B008
+    coded: Paths = (),
+    by: str | None = None,
+    precision: float = PRECISION,
     samples: int = 100,
     seed: int = 0,
     from_labels: bool = False,
@@ -45,6 +51,10 @@ def measures(
             `time_courses`.
         events: For time courses, a CSV file with `time`, and any of `event`, `person` and
             `meeting`.
+        coded: Files with a coded random sample, which the settings of `labels` then describe. The
+            rows of `foa.estimate` come first.
+        by: With those, a condition or `all`, for the table of `foa.contrast` instead.
+        precision: For their column `share_needed`.
         from_labels: Use the meetings' labels, and no model. Giving `labels` implies it.
         model: Decode afresh with this one.
         files: Those that are not in the folder, as for `read_meeting`.
@@ -64,13 +74,31 @@ def measures(
         raise InputError("--events is for time courses; add --table time-courses")
     path, files = None if out is None else table_file(out, table), absolute(files)
     from_labels |= bool(files.get("labels"))
+    if coded and (from_labels or table != "measures"):
+        raise InputError("--coded corrects a model's measures; leave out --labels and --table")
+    if by and (windows or not coded):
+        raise InputError("--by compares whole meetings; give it --coded, and no --window")
+    of_sample = take_label_settings(files) if coded else {}
     entries, parts = entries_of(meetings, files), []
     given = Events(events, [entry.name for entry in entries])
-    for focus in open_focuses(entries, files, model, from_labels, progress):
+
+    def measured(focus: xr.Dataset) -> xr.Dataset:
         make = partial(makers[table], rules=rules, **{"events": given.of(focus)} if events else {})
         parts.append(
             of_focus.stacked({k: make(one) for k, one in of_focus.both_ways(focus).items()})
         )
+        return focus
+
+    focuses = open_focuses(entries, files, model, from_labels, progress)
+    if coded:
+        pairs = with_coded(
+            focuses if by else map(measured, focuses), coded, len(entries), of_sample
+        )
+        rows = estimate(pairs, windows, precision=precision, rules=rules)
+        parts.insert(0, contrast(rows, by, precision=precision) if by else rows)
+    else:
+        for focus in focuses:
+            measured(focus)
     result = pd.concat(parts, ignore_index=True).round(4)
     if path:
         replace_table(result, path)
