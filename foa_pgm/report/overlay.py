@@ -97,7 +97,7 @@ def _painter(
         cv2.putText(image, key, (6, 16), _HEAD, font, 14, _WEIGHT)
         moment = frame_of(np.array(time), edges)
         for name, rows in seen.items():
-            row = rows[max(0, np.searchsorted(times[name], time, "right") - 1)]
+            row = rows[max(0, int(np.searchsorted(times[name], time, "right")) - 1)]
             visible = abs(time - row["time"]) <= held
             x, y, height = scale * _box_at(time, row, tracks)
             if visible:

@@ -48,10 +48,10 @@ def _mix_ups(names: str, one: NDArray, other: NDArray) -> Iterator[Doubt]:
     """Of two whom their clothes do not tell apart."""
     either = np.union1d(one["time"], other["time"])
     for last in np.flatnonzero(np.diff(either) > _TIME_TO_SWAP):
-        yield Doubt(*either[last : last + 2], f"{names} look alike, and neither is seen")
+        yield Doubt(either[last], either[last + 1], f"{names} look alike, and neither is seen")
     both, ones, others = np.intersect1d(one["time"], other["time"], return_indices=True)
     ones, others = one["bearing"][ones], other["bearing"][others]
     sides, near = np.sign(wrap(ones[:, 0] - others[:, 0])), bearing_gaps(ones, others) < 1
     hidden = np.diff(both) > 1.5 * np.diff(both).min(initial=np.inf)
     for last in np.flatnonzero((np.diff(sides) != 0) & (near[1:] | hidden)):
-        yield Doubt(*both[last : last + 2], f"{names} look alike, and cross")
+        yield Doubt(both[last], both[last + 1], f"{names} look alike, and cross")

@@ -86,7 +86,7 @@ class RoomPoses:
         """time, person, pan, tilt, confidence; gaze if there is any; x, y, z if anyone walks."""
         index = pd.MultiIndex.from_product([self._times, self._people], names=["time", "person"])
         facing, confidence = self._pooled(np.column_stack([self._facing, self._confidence])).T
-        columns = {}
+        columns: dict[str, NDArray] = {}
         for prefix, directions in ("", self._head), ("gaze_", self._gaze):
             if not np.isnan(directions).all():
                 pan, tilt = angles_of(self._pooled(directions)).T

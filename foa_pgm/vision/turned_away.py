@@ -25,7 +25,7 @@ def with_turns_away(own: NDArray, times: NDArray) -> NDArray:
     pan = np.where(turns > _SIDEWAYS, np.sign(pan) * turns.rolling("1s").max(), pan)
     turned = (np.abs(pan) > _PROFILE) | (tilt < _BOWED)
     pauses = np.diff(sure["time"], append=times[-1] + 1e-3)
-    for last in np.flatnonzero(turned & (pauses > _SHORTEST)):
+    for last in np.flatnonzero(turned & (pauses > _SHORTEST)).tolist():
         before, after = sure[last], sure[min(last + 1, len(sure) - 1)]
         earlier = sure[np.searchsorted(sure["time"], before["time"] - 1)]
         if bearing_gaps(earlier["bearing"], before["bearing"]) > _STAYED:

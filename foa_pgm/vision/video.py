@@ -209,7 +209,8 @@ def check_region(region: Region, image: NDArray, path: Path, smallest: int) -> N
 
 def _in_sequence(paths: list[Path]) -> tuple[list[Recording], float]:
     """Each file starts where the one before ends. Also gives the whole length."""
-    parts, end, sizes = [], 0.0, set()
+    parts: list[Recording] = []
+    end, sizes = 0.0, set()
     for path in paths:
         if path.resolve() in (part.path.resolve() for part in parts):
             raise InputError(f"{path} is given twice; name each part of the recording once")

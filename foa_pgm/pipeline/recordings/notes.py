@@ -64,7 +64,7 @@ def _of_camera(footage: Footage) -> Iterator[tuple[float, float, str]]:
     rays = tracks.lens.rays(middle, tracks.motions)
     turns = np.degrees(np.arccos((rays @ rays[0]).clip(-1, 1)))
     if turns.max() > _MOVES:
-        start, end = tracks.times[[np.argmax(turns > _MOVES), -1]]
+        start, end = tracks.times[[int(np.argmax(turns > _MOVES)), -1]]
         yield (
             start,
             end,

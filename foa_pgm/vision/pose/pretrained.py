@@ -162,7 +162,7 @@ def _iris(evidence: np.void) -> float:
     for eye in red:
         level = cv2.GaussianBlur(np.log(eye + np.float32(10)), (0, 0), 1)
         down, across = (
-            cv2.erode(cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, np.ones(span)), None)[
+            cv2.erode(cv2.morphologyEx(level, cv2.MORPH_BLACKHAT, np.ones(span)), np.ones((3, 3)))[
                 19:42, 15:45
             ]
             for span in ((19, 1), (1, 21))

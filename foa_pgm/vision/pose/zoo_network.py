@@ -88,7 +88,7 @@ def _applied(layer: _Layer, x: Array, other: Array = jnp.nan, *_: Array) -> Arra
             )
         case "MaxPool":
             window, strides = (
-                (1, *_integers(layer.settings[key]), 1) for key in ("kernel", "strides")
+                [1, *_integers(layer.settings[key]), 1] for key in ("kernel", "strides")
             )
             # The files round the result's size up.
             overhang = [(0, (w - n) % s) for n, w, s in zip(x.shape, window, strides)]
