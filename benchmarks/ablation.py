@@ -11,7 +11,7 @@ COLUMNS = ["accuracy", "per_frame", "calibration_error", "glances", "gain", "gai
 
 if __name__ == "__main__":
     default, iohmm = foa.load_model("default"), foa.load_model("iohmm")
-    # One pass is four times as quick to train, so the cues are ablated there.
+    # One pass is twice as quick to train, so the cues are ablated there.
     single = default.replace("Cues", passes=1)
     groups = {
         "default with one pass": {

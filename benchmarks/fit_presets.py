@@ -22,4 +22,6 @@ def refit(name: str) -> None:
 
 
 if __name__ == "__main__":
-    ami.in_parallel(refit, sys.argv[1:] or [name for name in PRESETS if name != "devices"])
+    ami.in_parallel(
+        refit, sys.argv[1:] or [name for name in PRESETS if name not in ("devices", "live")]
+    )

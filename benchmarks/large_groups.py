@@ -84,7 +84,6 @@ def classroom(name: str) -> dict[str, float]:
     """In a process of its own, so that the peak memory is this model's."""
     meeting, model = lesson(3600, 0), foa.load_model(name.split()[0])
     model = model.without("SharedFocus") if "without" in name else model
-    model = model.replace("Cues", most_people=PUPILS) if "networks" in name else model
     start = time.perf_counter()
     focus = model.decode(meeting)
     return {
@@ -96,7 +95,7 @@ def classroom(name: str) -> dict[str, float]:
 
 def classes() -> None:
     rows = {}
-    for name in ("default", "iohmm", "iohmm without SharedFocus", "default with its networks"):
+    for name in ("default", "iohmm", "iohmm without SharedFocus"):
         with foa.workers.processes(1) as submit:
             rows[name] = submit(classroom, name).result()
     ami.show("A simulated class for an hour, with compilation", pd.DataFrame(rows).T)

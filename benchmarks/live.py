@@ -15,7 +15,7 @@ import foa_pgm as foa
 from foa_pgm.data.meeting import scene_of
 from foa_pgm.live.feeds import replay
 
-RUNS = [("live", 1, True), ("live", 0, True), ("iohmm", 1, True), ("iohmm", 1, False)]
+RUNS = [("default", 1, True), ("default", 0, True), ("iohmm", 1, True), ("iohmm", 1, False)]
 
 
 def streamed(meeting: xr.Dataset, model: foa.Model, lag: float, adapt: bool) -> foa.Scores:

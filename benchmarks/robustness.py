@@ -37,9 +37,8 @@ def coded(meeting: xr.Dataset, pieces: int) -> xr.DataArray:
 
 
 def fold(name: str) -> list[tuple[str, foa.Scores]]:
-    training, held_out = ami.folds()[name]
-    model, results = foa.load_model("default").untrained().fit(training), []
-    for meeting in held_out:
+    model, results = ami.fitted_without("default", name), []
+    for meeting in ami.folds()[name][1]:
         results += [(k, foa.score(model.decode(m), meeting)) for k, m in changed(meeting).items()]
         for title, pieces in ("first two minutes", 1), ("twelve pieces of 10 s", 12):
             known = coded(meeting, pieces)

@@ -2,6 +2,7 @@ from . import inference as inference
 from . import pipeline as pipeline
 from . import workers as workers
 from .analysis.addressees import addressees as addressees
+from .analysis.ambiguity import ambiguities as ambiguities
 from .analysis.comparison import Comparison as Comparison
 from .analysis.comparison import compare as compare
 from .analysis.estimates import contrast as contrast
@@ -65,6 +66,7 @@ from .models import HeadPose as HeadPose
 from .models import Learned as Learned
 from .models import Likelihoods as Likelihoods
 from .models import Model as Model
+from .models import MutualGaze as MutualGaze
 from .models import Observation as Observation
 from .models import Pairwise as Pairwise
 from .models import PanHistogram as PanHistogram
@@ -87,6 +89,7 @@ from .models import SpeakerNow as SpeakerNow
 from .models import Staged as Staged
 from .models import Transition as Transition
 from .models import Unary as Unary
+from .models import WeakDurations as WeakDurations
 from .models import WeightedSum as WeightedSum
 from .models import from_pgmpy as from_pgmpy
 from .models import load_model as load_model

@@ -13,7 +13,7 @@ import pandas as pd
 import xarray as xr
 
 from foa_pgm.errors import FoaWarning, InputError, warn
-from foa_pgm.models import Model, Observation, load_model
+from foa_pgm.models import Cues, Model, Observation, load_model
 from foa_pgm.workers import Submit, here, in_order
 
 from .outcome import Outcome, summarise
@@ -113,8 +113,8 @@ def compare(
         progress: Called with a description, the folds done, and their number.
     """
     named = dict(models) if isinstance(models, Mapping) else {n: load_model(n) for n in models}
-    people = min((meeting.sizes["person"] for meeting in meetings), default=1)
-    named = {name: model.for_group(people) for name, model in named.items()}
+    leaks = list(_leaks(named, meetings, refit))
+    named = {name: _start(model, meetings) if refit else model for name, model in named.items()}
     named |= dict(_ablations(named)) if ablate else {}
     if not named or not meetings:
         raise InputError("a comparison needs at least one meeting and one model")
@@ -144,7 +144,18 @@ def compare(
         runs += own
         for message in caught:
             warnings.warn(message, stacklevel=2)
-    return Comparison(runs, notes + list(_leaks(named, meetings, refit)))
+    return Comparison(runs, notes + leaks)
+
+
+def _start(model: Model, meetings: Sequence[xr.Dataset]) -> Model:
+    """The shipped networks take long to train, so they are kept unless they have seen a meeting."""
+    has_networks = model.preset and any(isinstance(factor, Cues) for factor in model.factors)
+    return model if has_networks and not _seen(model, meetings) else model.untrained()
+
+
+def _seen(model: Model, meetings: Sequence[xr.Dataset]) -> list[str]:
+    trained = {v for m in (model.training.meetings if model.training else ()) for v in m.values()}
+    return [_name(m) for m in meetings if trained & (_hashes(m) or {_name(m)})]
 
 
 def _fold(
@@ -159,7 +170,7 @@ def _fold(
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", FoaWarning)
         runs, start = [], time.perf_counter()
-        model = model.untrained().fit(others) if others else model
+        model = model.fit(others) if others else model
         fit_seconds = (time.perf_counter() - start) / len(own)
         for meeting in own:
             start = time.perf_counter()
@@ -251,11 +262,7 @@ def _leaks(
     models: Mapping[str, Model], meetings: Sequence[xr.Dataset], refit: bool
 ) -> Iterator[str]:
     for name, model in models.items():
-        trained = {
-            v for m in (model.training.meetings if model.training else ()) for v in m.values()
-        }
-        seen = [_name(m) for m in meetings if trained & (_hashes(m) or {_name(m)})]
-        if seen:
+        if seen := _seen(model, meetings):
             verdict = "each fold was refitted without them" if refit else "its figures are too good"
             yield (note := f"{name} was trained on {', '.join(seen)}; {verdict}.")
             if not refit:

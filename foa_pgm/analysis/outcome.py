@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
     @classmethod
     def of(cls, focus: xr.Dataset, meeting: xr.Dataset) -> Outcome:
         labels, decoded = glances(meeting["label"]), glances(focus)
-        scores, roles = score(decoded, labels), focus["role"].to_pandas()
+        scores, roles = score(focus, labels), focus["role"].to_pandas()
         confusion, people = scores.confusion, roles.index[roles == "person"]
         at_people = confusion[confusion.index.isin(people)]
 

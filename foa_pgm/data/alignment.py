@@ -9,10 +9,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.scene.geometry import sight_lines
+from foa_pgm.scene.geometry import places_at, sight_lines
 from foa_pgm.scene.scene import UNFOCUSED, Scene
 
-from . import tables, timeline
+from . import examples, tables, timeline
 from .meeting import UTTERANCE, average_of, seats_of, time_coords
 from .posteriors import add_means, as_table, checked
 from .time_units import check_changes, check_spans
@@ -62,11 +62,16 @@ def make_meeting(
         edges = _frames(
             scene, labels["start"].to_numpy(), labels["end"].max(), tables.source(labels)
         )
-    attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
 
-    variables = scene_variables(scene, edges)
-    if pose is not None:
-        variables |= _pose_variables(pose, scene, edges)
+    variables = {} if pose is None else _pose_variables(pose, scene, edges)
+    if not (shown := examples.as_labels(scene)).empty:
+        variables["example"] = ("time", "person"), label_frames(shown, scene, edges)
+        scene = examples.with_angles(scene, {name: own for name, (_, own) in variables.items()})
+    if places := places_at(scene, timeline.middles(edges)):
+        variables["mover"] = "mover", np.array(list(places))
+        variables["place"] = ("time", "mover", "axis"), np.stack(list(places.values()), 1)
+    variables = scene_variables(scene, edges) | variables
+    attrs = {"name": name, "scene": scene.model_dump_json(exclude_none=True)}
     if likelihoods is not None:
         values = _by_person(likelihoods, scene.candidates, scene, edges)
         variables["likelihood"] = ("time", "person", "candidate"), values

@@ -29,6 +29,7 @@ RECORDED = (
 )
 UTTERANCE = ["start", "end", "speaker", "text"]
 _NOT_AVERAGED = ("since_slide",)
+_FRAMES_AT_ONCE = 1000  # Sight lines to a box take much memory on the way.
 
 
 def resample(meeting: xr.Dataset, step: float) -> xr.Dataset:
@@ -110,6 +111,10 @@ def angles_named(meeting: xr.Dataset, names: Sequence[str]) -> NDArray:
 def head_angles(meeting: xr.Dataset, share: ArrayLike = 1.0) -> NDArray:
     """(time, person, pan and tilt). Where only gaze is known, the head goes `share` of its way."""
     head, gaze = np.split(angles_named(meeting, tables.ANGLES), 2, axis=-1)
+    return head_or_gaze(head, gaze, share)
+
+
+def head_or_gaze(head: NDArray, gaze: NDArray, share: ArrayLike) -> NDArray:
     return np.where(np.isnan(head[..., :1]) & ~np.isnan(gaze[..., :1]), share * gaze, head)
 
 
@@ -124,20 +129,32 @@ def possible_targets(meeting: xr.Dataset) -> NDArray:
     return meeting["allowed"].values & (there | (meeting["role"].values == UNFOCUSED))
 
 
+def has_movement(meeting: xr.Dataset) -> bool:
+    """Whether sight lines may change with time."""
+    return any(name in meeting.variables for name in ("sight", "position", "place"))
+
+
 def sight_lines_of(meeting: xr.Dataset) -> tuple[NDArray, NDArray]:
     """Each candidate's direction and extent, as (time, person, candidate, pan and tilt)."""
-    if "sight" in meeting.variables:  # From a live tracker, whose targets may move too.
+    if "sight" in meeting.variables:  # From a live tracker.
         return meeting.variables["sight"].values, meeting.variables["sight_extent"].values
-    if "position" not in meeting:
+    if not has_movement(meeting):
         shape = (meeting.sizes["time"], *meeting["direction"].shape)
         lines = [np.broadcast_to(meeting[name].values, shape) for name in ("direction", "extent")]
         return lines[0], lines[1]
-    scene = scene_of(meeting)
+    scene, count = scene_of(meeting), meeting.sizes["time"]
     people = [scene.people.index(name) for name in meeting["person"].values]
     candidates = [scene.candidates.index(name) for name in meeting["candidate"].values]
-    heads = np.tile(seats_of(scene), (meeting.sizes["time"], 1, 1))
-    heads[:, people] = meeting["position"].values
-    direction, extent = (a[:, people][:, :, candidates] for a in sight_lines(scene, heads))
+    heads, places = np.tile(seats_of(scene), (count, 1, 1)), {}
+    if "position" in meeting:
+        heads[:, people] = meeting["position"].values
+    if "place" in meeting:
+        places = dict(zip(meeting["mover"].values, meeting["place"].values.swapaxes(0, 1)))
+    parts = [
+        sight_lines(scene, heads[rows], {name: own[rows] for name, own in places.items()})
+        for rows in np.array_split(np.arange(count), 1 + count // _FRAMES_AT_ONCE)
+    ]
+    direction, extent = (np.concatenate(a)[:, people][:, :, candidates] for a in zip(*parts))
     return direction, extent
 
 

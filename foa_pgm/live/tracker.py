@@ -13,10 +13,10 @@ from foa_pgm.errors import InputError
 from foa_pgm.io.files import PathLike
 from foa_pgm.models import Model
 from foa_pgm.scene.cameras import CameraPose, aimed
-from foa_pgm.scene.geometry import angles_of, sight_lines, unit_vectors
+from foa_pgm.scene.geometry import angles_of, places_at, sight_lines, unit_vectors
 from foa_pgm.scene.scene import Camera, Participant, Scene, Target, name_key, spelled
 
-from .causal import causal, for_live
+from .causal import causal
 from .signals import Pose, Voice
 from .units import UnitCheck
 from .window import Window
@@ -60,7 +60,7 @@ class Tracker:
     estimates that this completes, and also gives them to the `listeners`.
 
     Args:
-        model: A Model, a preset or a file. `default` is `live` at a table, and else `devices`.
+        model: A Model, a preset or a file.
         lag: Seconds by which estimates wait, for factors to look ahead and for smoothing.
         adapt: Keep fitting what the factors adapt to each meeting, such as a camera's bias.
         without: Streams that will not come: `speaking`, `since_slide` or `gaze_pan`.
@@ -178,6 +178,7 @@ class Tracker:
         changes: dict[str, object] = (
             {} if position is None else {"position": tuple(_point(position).tolist())}
         )
+        changes |= {"path": None} if kind == "targets" else {}
         changes |= {} if facing is None else {"facing": float(_point([facing] * 3)[0])}
         done = self.advance(time)
         moved = entries | {name: entries[name].model_copy(update=changes)}
@@ -258,7 +259,12 @@ class Tracker:
 
     def _begin(self, scene: Scene, model: Model | PathLike) -> None:
         lag, adapt, without = self._settings
-        model = causal(for_live(model, scene), lag)
+        if unplaced := scene.known_by_example:
+            raise InputError(
+                f"{unplaced[0]} is known only from examples in a recording; "
+                "for live use give it a `position` or `angles`, or calibrate"
+            )
+        model = causal(model, lag)
         self._window = Window(scene, model, lag, adapt, without)
         self.scene, self.model, self._slide_before = scene, model, self._slide
         self._lines = None
@@ -277,8 +283,9 @@ class Tracker:
             for entries in (scene.participants, scene.targets)
             for name, one in entries.items()
         ] + [True]
-        if self._lines is None:
-            self._lines = np.array(sight_lines(scene, seats_of(scene)))
+        places = places_at(scene, np.array(middle))
+        if self._lines is None or places:
+            self._lines = np.array(sight_lines(scene, seats_of(scene), places))
         age = middle - (self._slide if self._slide < middle else self._slide_before)
         head, gaze, confidence = np.split(poses, [2, 4], axis=1)
         seen = np.where(confidence < DOUBTED, np.nan, np.where(np.isnan(head[:, :1]), gaze, head))

@@ -3,12 +3,13 @@
 from .exchange.pgmpy import from_pgmpy, to_pgmpy
 from .exchange.pomegranate import PomegranatePose, to_pomegranate
 from .factors.cues import Cues, RecentCues
-from .factors.durations import Durations
+from .factors.durations import Durations, WeakDurations
 from .factors.dwell import Dwell, Smooth
 from .factors.eye_gaze import EyeGaze
 from .factors.head_pose import HeadPose
 from .factors.likelihoods import Likelihoods
 from .factors.mixture import PanHistogram, PanMixture
+from .factors.mutual_gaze import MutualGaze
 from .factors.pose_posterior import PosePosterior
 from .factors.regimes import Regimes
 from .factors.shared_focus import SharedFocus
@@ -46,6 +47,7 @@ __all__ = [
     "Learned",
     "Likelihoods",
     "Model",
+    "MutualGaze",
     "Observation",
     "Pairwise",
     "PanHistogram",
@@ -68,6 +70,7 @@ __all__ = [
     "Staged",
     "Transition",
     "Unary",
+    "WeakDurations",
     "WeightedSum",
     "from_pgmpy",
     "load_model",

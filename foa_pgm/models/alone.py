@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import xarray as xr
 
-from foa_pgm.data.meeting import RECORDED, sight_lines_of
+from foa_pgm.data.meeting import RECORDED, has_movement, sight_lines_of
 
 from .graph.factor import Factor, Joint, Observation
 
@@ -21,7 +21,7 @@ def without_context(
 
 def with_one_measured(factors: Sequence[Factor], frames: xr.Dataset, person: str) -> xr.Dataset:
     """The others are still there to be looked at, but nothing is known of them."""
-    if "position" in frames:
+    if has_movement(frames):
         dims = "time", *frames["direction"].dims
         direction, extent = sight_lines_of(frames)
         frames = frames.assign(sight=(dims, direction), sight_extent=(dims, extent))

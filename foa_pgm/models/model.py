@@ -16,7 +16,7 @@ from foa_pgm.workers import Submit, here
 
 from . import alone, printing
 from .adapted import Adapted
-from .graph.factor import KINDS, Factor
+from .graph.factor import KINDS, Anchoring, Factor, Limitable
 from .graph.meeting_graph import MeetingGraph, Method
 from .graph.parameters import untrained
 from .learning import fitting
@@ -26,7 +26,6 @@ from .learning.likelihood import LogLikelihood
 from .learning.meeting_objective import MeetingObjective
 from .learning.objective import Objective
 from .learning.standard_errors import standard_errors as errors_at
-from .presets import factors_for_group
 from .stored import MODEL_VERSION, Normalise
 
 _ITERATIONS, _TOLERANCE = 100, 0.01
@@ -88,12 +87,10 @@ class Model:
         """The same factors and settings, without anything that a fit has learned."""
         return self._with([untrained(f) for f in self.factors], None) if self.training else self
 
-    def for_group(self, people: int) -> Model:
-        """The model that runs for so many people. Its own factors win over any that stand in."""
-        own = {factor.key: factor for factor in self.factors}
-        acting = (new for factor in self.factors for new in factors_for_group(factor, people))
-        chosen = {factor.key: own.get(factor.key, factor) for factor in acting}
-        return self if list(chosen) == list(own) else self._edited([*chosen.values()])
+    def limited(self, seconds: float) -> Model:
+        """The same model, in which each factor that can looks no further ahead than this."""
+        factors = [f.limited(seconds) if isinstance(f, Limitable) else f for f in self.factors]
+        return self._with(factors, self.training)
 
     def to_dict(self) -> dict[str, Any]:
         """The contents of the model's file."""
@@ -129,7 +126,7 @@ class Model:
         meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
         if not meetings:
             raise InputError("fitting needs at least one meeting")
-        factors = self.for_group(min(meeting.sizes["person"] for meeting in meetings)).factors
+        factors = self.factors
         frames = [resample(meeting, self.step) for meeting in meetings]
         free = fitting.free_fields(factors, freeze)
         start = self._with([fitting.before_em(factor, free, frames) for factor in factors], None)
@@ -163,8 +160,8 @@ class Model:
             iterations: 0 adapts nothing.
             method: Of inference, or a solver. `auto` is exact up to 20,000 joint states.
         """
-        model, frames = self.for_group(meeting.sizes["person"]), self._frames(meeting, clamp)
-        whole = model._objective(frames, (), clamp, method)
+        frames = self._frames(meeting, clamp)
+        whole = self._objective(frames, (), clamp, method)
         name, roles = whole.graph.name, set(whole.graph.room.roles)
         if self.training and (new := sorted(roles - set(self.training.roles))):
             warn(
@@ -174,8 +171,9 @@ class Model:
 
         vectors, status = [np.zeros(block.size) for block in whole.blocks], "no EM"
         if iterations and any(map(len, vectors)):
-            part = _excerpts(frames, self.step)
-            fitted = whole if part is frames else model._objective(part, (), clamp, method)
+            anchored = _anchored(self.factors, frames)
+            part, is_held = _excerpts(anchored, self.step), clamp or anchored is not frames
+            fitted = whole if part is frames else self._objective(part, (), is_held, method)
             objective = Objective([fitted])
             vector, ending = run_em(objective, iterations, tolerance, progress)
             vectors, status = objective.of_meeting(vector, 0), str(ending)
@@ -184,7 +182,7 @@ class Model:
                 warn(f"{name}: adaptation did not converge: {ending}")
 
         provenance = {
-            "model": json.dumps(model.to_dict()),
+            "model": json.dumps(self.to_dict()),
             "adaptation": status,
             "clamped": int(clamp),
             "foa_pgm": version("foa_pgm"),
@@ -227,9 +225,9 @@ class Model:
         No speech, slides, joint factor or other head can then suggest what someone looks at.
         """
         frames = resample(meeting, self.step)
-        factors, bare = alone.without_context(
-            self.for_group(frames.sizes["person"]).factors, frames
-        )
+        factors, bare = alone.without_context(self.factors, frames)
+        if not factors:
+            raise InputError("with its priors off, this model has no factor left")
         model, parts = self._edited(factors), []
         for person in frames["person"].values:
             own = model.decode(alone.with_one_measured(factors, bare, person), clamp=clamp)
@@ -249,15 +247,14 @@ class Model:
         Args:
             clamp: The meeting's labels are data too.
         """
-        model = self.for_group(meeting.sizes["person"])
-        return LogLikelihood(model._graph(self._frames(meeting, clamp), "exact"), clamp)
+        return LogLikelihood(self._graph(self._frames(meeting, clamp), "exact"), clamp)
 
     def held_out_likelihood(self, meeting: xr.Dataset) -> tuple[float, float]:
         """log p(second half | first half), adapting on the first alone, and its person-seconds."""
         frames = resample(meeting, self.step)
         half = max(1, frames.sizes["time"] // 2)
         first = self.adapt(frames.isel(time=slice(half)))
-        whole = self.for_group(frames.sizes["person"])._objective(frames, (), False, "auto")
+        whole = self._objective(frames, (), False, "auto")
         gain = Adapted(whole, first.deviations, {}).log_likelihood() - first.log_likelihood()
         return gain, (frames.sizes["time"] - half) * self.step * frames.sizes["person"]
 
@@ -296,6 +293,18 @@ def _check_factors(factors: Sequence[Factor]) -> None:
                 f"{factor.key} must subclass a kind of factor, which says what it gives: "
                 "Observation, Unary, Transition, Staged, Count, Pairwise or GroupChain"
             )
+
+
+def _anchored(factors: Sequence[Factor], frames: xr.Dataset) -> xr.Dataset:
+    """With any factor's anchors, and whatever is clamped, as its labels."""
+    offered = (factor.anchors(frames) for factor in factors if isinstance(factor, Anchoring))
+    looks = next((own for own in offered if own is not None and own.max() >= 0), None)
+    if looks is None:
+        return frames
+    names = focus.name_targets(frames, looks)
+    if "clamped" in frames:
+        names = frames["clamped"].where(frames["clamped"] != "", names)
+    return frames.assign(label=names)
 
 
 def _excerpts(frames: xr.Dataset, step: float) -> xr.Dataset:

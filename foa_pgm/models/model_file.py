@@ -23,7 +23,10 @@ def load_model(source: PathLike = "default") -> Model:
         raise InputError(
             f"{source} is neither a file nor a preset; {suggest(str(source), PRESETS)}"
         )
-    return _model(YamlFile(path), preset)
+    model = _model(YamlFile(path))
+    model = model.limited(1) if preset == "live" else model
+    model.preset = preset
+    return model
 
 
 def model_of(focus: xr.Dataset) -> Model:
@@ -42,9 +45,9 @@ def save_model(model: Model, path: PathLike, comment: str = "") -> None:
     write_text(Path(path), head + body)
 
 
-def _model(file: YamlFile, preset: str | None = None) -> Model:
+def _model(file: YamlFile) -> Model:
     factors, step, normalise, training = read_contents(file)
     try:
-        return Model(*factors, step=step, normalise=normalise, training=training, preset=preset)
+        return Model(*factors, step=step, normalise=normalise, training=training)
     except InputError as error:
         raise file.error((), str(error)) from None

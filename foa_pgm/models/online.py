@@ -11,6 +11,8 @@ import xarray as xr
 from jax import Array
 from numpy.typing import NDArray
 
+from foa_pgm.inference import Coupling
+from foa_pgm.inference.approximate.streaming import stand_in
 from foa_pgm.inference.compiling import compiled
 from foa_pgm.inference.streaming import FixedLag, OneFrame, Recent
 
@@ -35,6 +37,7 @@ class _Learned(NamedTuple):
     memories: dict[str, Features]
     sums: Local  # For each adapted value, the slope and curvature of the evidence.
     age: Array
+    filtered: Array  # (N, M): the probabilities of the latest frame.
 
 
 type _State = tuple[Recent, _Learned]
@@ -48,20 +51,23 @@ class OnlineModel:
     """
 
     def __init__(self, model: Model, window: xr.Dataset, now: int, lag: int, adapt: bool) -> None:
-        graph = MeetingGraph(model.factors, window, model.step, model.normalise == "step", "exact")
+        graph = MeetingGraph(model.factors, window, model.step, model.normalise == "step")
         self._factors, self._room, self._states = graph.factors, graph.room, graph.states
-        self._per_step, self._adapt = graph.per_step, adapt
+        self._per_step, self._adapt, self._is_exact = (
+            graph.per_step,
+            adapt,
+            not graph.is_approximate,
+        )
         self._row = _PackedRow(graph.factors, window, now, graph.room.allowed)
         example = self._row.pack(window, graph.room.allowed)
 
         features = self._row.unpack(example)[0]
         memories = {f.key: blank_memory(f, features[f.key], self._room) for f in self._factors}
         local = {factor.key: local_zeros(factor, window) for factor in self._factors}
-        learned = _Learned(
-            memories, jax.tree.map(lambda a: jnp.stack([a, a]), local), jnp.zeros(())
-        )
+        sums = jax.tree.map(lambda a: jnp.stack([a, a]), local)
+        learned = _Learned(memories, sums, jnp.zeros(()), jnp.zeros(graph.states.filled.shape))
         later = learned._replace(age=jnp.ones(()))
-        frame = jax.jit(lambda row: self._prepared(later, row)[-1])(example)
+        frame = jax.jit(lambda row: self._prepared(later, row)[-1][0])(example)
         filled = graph.states.filled
         moves = np.asarray(frame.transition)[filled[:, :, None] & filled[:, None]]
         self.solver = FixedLag(lag, contrast=float(moves.max() - moves.min()))
@@ -85,7 +91,7 @@ class OnlineModel:
 
     def _prepared(
         self, learned: _Learned, row: Array
-    ) -> tuple[dict[str, Features], dict[str, Features], Local, OneFrame]:
+    ) -> tuple[dict[str, Features], dict[str, Features], Local, tuple[OneFrame, Coupling | None]]:
         """The features, the next memories, the adapted values, and the frame's priors."""
         (features, possible), memories = self._row.unpack(row), {}
         for factor in self._factors:
@@ -94,7 +100,7 @@ class OnlineModel:
                 factor, learned.memories[key], features[key], self._room
             )
         local = jax.tree.map(lambda sums: sums[0] / (1 + sums[1]), learned.sums)
-        frame = potentials.one_frame(
+        priors = potentials.one_frame(
             self._with_local(local),
             jax.tree.map(jnp.asarray, self._room),
             self._states,
@@ -102,12 +108,13 @@ class OnlineModel:
             self._states.possible(possible),
             learned.age == 0,
             self._per_step,
+            self._is_exact,
         )
-        return features, memories, local, frame
+        return features, memories, local, priors
 
     def _advance(self, state: _State, row: Any) -> tuple[_State, Array]:
         recent, learned = state
-        features, memories, local, frame = self._prepared(learned, row)
+        features, memories, local, (frame, coupling) = self._prepared(learned, row)
         room = jax.tree.map(jnp.asarray, self._room)
         rows = Rows(jax.tree.map(lambda a: a[None], features), np.zeros(1))
 
@@ -118,13 +125,16 @@ class OnlineModel:
         def expected(local: Local) -> Array:
             return jnp.where(filtered > 0, filtered * evidence(local), 0).sum()
 
-        frame = frame._replace(unary=frame.unary + evidence(local))
+        seen = evidence(local)
+        if coupling is not None:
+            frame = stand_in(frame, coupling, learned.filtered, seen, self._per_step)
+        frame = frame._replace(unary=frame.unary + seen)
         recent, filtered, smoothed = self.solver.push(recent, frame)
         age, sums = jnp.minimum(learned.age + room.step, _REMEMBERED), learned.sums
         if self._adapt:
             sums = self._adapted(sums, local, jax.grad(expected), age)
         probability = self._states.by_candidate(smoothed[None], len(room.roles))[0]
-        return (recent, _Learned(memories, sums, age)), probability
+        return (recent, _Learned(memories, sums, age, filtered)), probability
 
     def _adapted(
         self, sums: Local, local: Local, slope: Callable[[Local], Local], age: Array

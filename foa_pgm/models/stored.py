@@ -64,5 +64,8 @@ def _factor(file: YamlFile, place: tuple, entry: object) -> Factor:
             f"unknown factor {name!r}; {suggest(name, REGISTRY)} "
             "(your own must be imported first, or given with --plugin)",
         )
+    if name == "Cues" and isinstance(values, dict):
+        # Release 0.1.0 wrote this limit on the group, which no longer has one.
+        values = {key: value for key, value in values.items() if key != "most_people"}
     with file.checking(REGISTRY[name], (*place, name)):
         return REGISTRY[name].model_validate(values or {})

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from foa_pgm.analysis.addressees import addressees
+from foa_pgm.analysis.ambiguity import ambiguities
 from foa_pgm.analysis.measures import measure
 from foa_pgm.analysis.separability import CONFUSED, confusions, fitted_targets
 from foa_pgm.data.focus import LABELS, as_focus, indices_of
@@ -85,6 +86,7 @@ def write_report(
         video=video and quote(video.path.as_posix()),
         warnings=json.loads(focus.attrs.get("warnings", "[]")),
         table=_table(measures, people),
+        ambiguous=ambiguities(focus).to_dict("records"),
         seats={name: _mix_ups(pairs[pairs["person"] == name]) for name in seen},
     )
     write_text(path, page)

@@ -1,9 +1,10 @@
 """From places in the room to directions as each person sees them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from .scene import MIN_DISTANCE, Scene
 
@@ -27,23 +28,37 @@ def angles_of(rays: NDArray) -> NDArray:
     return np.degrees(np.stack([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))], axis=-1))
 
 
-def sight_lines(scene: Scene, heads: NDArray) -> tuple[NDArray, NDArray]:
+def places_at(scene: Scene, times: NDArray) -> dict[str, NDArray]:
+    """(..., xyz) of each target that has a path. It rests at the path's ends."""
+    paths = {name: np.array(one.path).T for name, one in scene.targets.items() if one.path}
+    return {
+        name: np.stack([np.interp(times, path[0], axis) for axis in path[1:]], -1)
+        for name, path in paths.items()
+    }
+
+
+def sight_lines(
+    scene: Scene, heads: NDArray, places: Mapping[str, NDArray] | None = None
+) -> tuple[NDArray, NDArray]:
     """The direction of each candidate for each person, and its standard deviation.
 
     Args:
         heads: Everyone's positions, (..., person, xyz).
+        places: The positions (..., xyz) of targets that are not where the scene has them.
 
     Returns:
         Two arrays (..., person, candidate, pan and tilt); zero where there is no direction.
     """
-    people = len(scene.participants)
+    people, places = len(scene.participants), places or {}
+    times = np.broadcast_shapes(heads.shape[:-2], *(one.shape[:-1] for one in places.values()))
     facing = np.array([person.facing for person in scene.participants.values()])
-    direction = np.zeros((*heads.shape[:-1], len(scene.candidates), 2))
+    direction = np.zeros((*times, people, len(scene.candidates), 2))
     extent = np.zeros_like(direction)
     direction[..., :people, :] = _angles(heads[..., None, :, :] - heads[..., :, None, :], facing)
-    for index, target in enumerate(scene.targets.values(), start=people):
+    for index, (name, target) in enumerate(scene.targets.items(), start=people):
         if target.position is not None:
-            rays = _box_points(target.position, target.size) - heads[..., None, :]
+            centre = np.asarray(places.get(name, target.position))[..., None, None, :]
+            rays = centre + _box_points(target.size) - heads[..., None, :]
             direction[..., index, :], extent[..., index, :] = _spread(rays, facing)
         for person, angles in (target.angles or {}).items():
             direction[..., scene.people.index(person), index, :] = wrap(np.array(angles))
@@ -64,7 +79,7 @@ def _spread(rays: NDArray, facing: NDArray) -> tuple[NDArray, NDArray]:
     return wrap(middle + mean)[..., 0, :], np.sqrt((weights * (deviation - mean) ** 2).sum(-2))
 
 
-def _box_points(centre: ArrayLike, size: tuple[float, ...]) -> NDArray:
+def _box_points(size: tuple[float, ...]) -> NDArray:
     steps = (np.arange(_POINTS_PER_EDGE) + 0.5) / _POINTS_PER_EDGE - 0.5
     edges = [steps * extent if extent else np.zeros(1) for extent in size]
-    return np.stack(np.meshgrid(*edges), axis=-1).reshape(-1, 3) + np.asarray(centre)
+    return np.stack(np.meshgrid(*edges), axis=-1).reshape(-1, 3)

@@ -66,6 +66,13 @@ def _check_span(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _as_seconds(time: object) -> object:
+    """A time may be written as a player shows it: 1:05, or 1:02:05.5."""
+    if isinstance(time, str) and re.fullmatch(r"\d+(:[0-5]\d){1,2}(\.\d+)?", time):
+        return sum(float(part) * 60**power for power, part in enumerate(time.split(":")[::-1]))
+    return time
+
+
 def _as_names(names: object) -> object:
     return [names] if isinstance(names, str) else names
 
@@ -85,7 +92,8 @@ Name = Annotated[str, AfterValidator(_check_name)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_names)]
 Point = tuple[float, float, float]
 Projection = Literal["perspective", "equirectangular", "parabolic"]
-Span = Annotated[tuple[float, float], AfterValidator(_check_span)]
+Seconds = Annotated[float, BeforeValidator(_as_seconds)]
+Span = Annotated[tuple[Seconds, Seconds], AfterValidator(_check_span)]
 Spans = Annotated[tuple[Span, ...], BeforeValidator(_as_spans)]
 
 
@@ -102,6 +110,7 @@ class Participant(_Declaration):
         looks_at: The only targets besides `unfocused`; by default, everyone and everything.
         present: The spans of time spent in the room; by default, all.
         voice: Their names in a diarization, or their microphone's.
+        examples: By target, spans in which they look at it.
     """
 
     position: Point
@@ -109,28 +118,49 @@ class Participant(_Declaration):
     looks_at: tuple[Name, ...] | None = None
     present: Spans | None = None
     voice: Names | None = None
+    examples: dict[Name, Annotated[Spans, Field(min_length=1)]] | None = None
 
 
 class Target(_Declaration):
     """Something to look at: a box in the room, or a direction for each person who can see it.
 
+    With neither, the direction comes from the participants' `examples`.
+
     Attributes:
+        path: [time, x, y, z] of a box that moves, in straight lines from each place to the next.
         size: The box's extent in x, y and z.
         angles: [pan, tilt] of the gaze that meets it, by participant.
         role: What factors know it by: screen, table, object, person, or any other word.
     """
 
     position: Point | None = None
+    path: Annotated[tuple[tuple[Seconds, float, float, float], ...], Field(min_length=1)] | None = (
+        None
+    )
     size: tuple[NonNegativeFloat, NonNegativeFloat, NonNegativeFloat] = (0, 0, 0)
     angles: dict[Name, tuple[float, Annotated[float, Field(ge=-90, le=90)]]] | None = None
     role: Annotated[Name, AfterValidator(str.lower)] = "object"
     present: Spans | None = None
 
+    @property
+    def is_placed(self) -> bool:
+        return self.position is not None or bool(self.angles)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_of_path(cls, given: object) -> object:
+        match given:
+            case {"path": [[_, *first], *_] as path, **rest} if rest.get("position") is None:
+                return rest | {"path": path, "position": first}
+        return {} if given is None else given
+
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if (self.position is None) == (not self.angles):
+        if self.position is not None and self.angles:
             raise ValueError("give either `position` or `angles`")
-        if self.angles and any(self.size):
+        if any(one[0] >= later[0] for one, later in itertools.pairwise(self.path or ())):
+            raise ValueError("a `path` is [time, x, y, z] for each place, with the times rising")
+        if self.position is None and any(self.size):
             raise ValueError("`size` needs a `position`; remove it")
         if self.role == UNFOCUSED:
             raise ValueError(f"the role {UNFOCUSED!r} is built in; choose another")
@@ -196,6 +226,16 @@ class Scene(_Declaration):
         return [*self.participants, *self.targets, UNFOCUSED]
 
     @property
+    def known_by_example(self) -> list[str]:
+        """The targets whose direction for someone has yet to be found from a recording."""
+        return [
+            name
+            for person, participant in self.participants.items()
+            for name in participant.examples or ()
+            if name in self.targets and not self._is_placed_for(person, name)
+        ]
+
+    @property
     def voices(self) -> dict[str, str]:
         """Who is meant by each name that a speech file may use, by `name_key`."""
         names = {name: name for name in self.candidates[:-1]}
@@ -206,11 +246,15 @@ class Scene(_Declaration):
 
     def targets_of(self, person: str) -> list[str]:
         """What one person can look at, `unfocused` last."""
-        listed = self.participants[person].looks_at
+        listed, shown = self.participants[person].looks_at, self.participants[person].examples or ()
         visible = [name for name in self.participants if name != person] + [
-            name for name, t in self.targets.items() if t.angles is None or person in t.angles
+            name for name in self.targets if name in shown or self._is_placed_for(person, name)
         ]
         return [name for name in visible if listed is None or name in listed] + [UNFOCUSED]
+
+    def _is_placed_for(self, person: str, target: str) -> bool:
+        declared = self.targets[target]
+        return declared.position is not None or person in (declared.angles or ())
 
     @model_validator(mode="before")
     @classmethod
@@ -232,6 +276,7 @@ class Scene(_Declaration):
     def _check(self) -> Self:
         if not self.participants:
             raise ValueError("the scene has nobody in it; add `participants` or a `layout`")
+        self._check_examples()
         self._check_names()
         self._check_places()
         return self
@@ -241,6 +286,25 @@ class Scene(_Declaration):
             if name not in self.participants:
                 raise ValueError(
                     f"{place}: {name!r} is not a participant; {suggest(name, self.people)}"
+                )
+
+    def _check_examples(self) -> None:
+        shown = {name for one in self.participants.values() for name in one.examples or ()}
+        for person, participant in self.participants.items():
+            possible = self.targets_of(person)
+            for name in set(participant.examples or ()).difference(possible):
+                raise ValueError(
+                    f"participants.{person}.examples: cannot look at {name!r}; "
+                    f"{suggest(name, possible)}, or declare it under `targets`"
+                )
+            spans = sorted(span for own in (participant.examples or {}).values() for span in own)
+            if any(one[1] > later[0] for one, later in itertools.pairwise(spans)):
+                raise ValueError(f"participants.{person}.examples overlap in time; shorten one")
+        for name, target in self.targets.items():
+            if not target.is_placed and name not in shown:
+                raise ValueError(
+                    f"targets.{name}: give either `position` or `angles`, "
+                    "or give someone `examples` of looking at it"
                 )
 
     def _check_names(self) -> None:

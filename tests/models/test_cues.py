@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import foa_pgm as foa
-from foa_pgm.models.factors.cues.frame import advance, frames_of, recent_input_names
+from foa_pgm.models.factors.cues.frame import advance, frames_of
 from foa_pgm.models.factors.cues.head import Heads, away
 from foa_pgm.models.factors.cues.inputs import input_names, inputs
+from foa_pgm.models.factors.cues.of_calibration import Calibrations
 from foa_pgm.models.factors.cues.signals import Signals
 from foa_pgm.models.factors.cues.windows import RecentWindow, WholeWindow
 from foa_pgm.models.factors.meeting_arrays import MeetingArrays
@@ -24,7 +25,7 @@ def scanned(one, frames):
 
 def live_inputs(signals):
     every = scanned(lambda m, frame: advance(m, frame, [], STEP), frames_of(signals, STEP, 5))
-    return dict(zip(recent_input_names(1), np.moveaxis(every, -1, 0), strict=True))
+    return dict(zip(input_names(1), np.moveaxis(every, -1, 0), strict=True))
 
 
 def live_means(values, span, ahead=5):
@@ -58,7 +59,7 @@ def live(signals):
 )
 def test_a_short_span_is_exact_as_far_as_the_window_reaches(span, ahead, reached):
     values = np.random.default_rng(0).random(40, "f4")
-    expected = WholeWindow(STEP).means(values)(*reached)[:-5]
+    expected = WholeWindow(STEP, 40).means(values)(*reached)[:-5]
     np.testing.assert_allclose(live_means(values, span, ahead), expected, atol=1e-4)
 
 
@@ -68,9 +69,9 @@ def test_a_long_span_fades():
 
 
 def test_live_inputs_within_reach_are_the_offline_ones(signals, live):
-    window = WholeWindow(STEP)
+    window = WholeWindow(STEP, 200)
     heads = Heads(window, signals, away(window, signals), slice(None))
-    offline = {one.name: one.values for one in inputs(heads, [])}
+    offline = {one.name: one.values for one in inputs(Calibrations(heads), [])}
     for name in (
         "target is table",
         "target pan",
@@ -89,6 +90,7 @@ def test_live_inputs_ignore_labels_padding_and_all_beyond_a_second(signals, live
     later = (np.arange(200) >= 100).astype("f4")
     other = signals._replace(
         pose=signals.pose + 30 * later[:, None, None] * signals.seen,
+        angles=signals.angles + 30 * later[:, None, None, None] * signals.measured,
         speech=np.maximum(signals.speech, later[:, None]),
         label=0 * signals.label,
     )
@@ -104,12 +106,9 @@ def test_live_inputs_ignore_labels_padding_and_all_beyond_a_second(signals, live
 
 
 def test_the_shipped_networks_name_todays_inputs():
-    for preset, key, names in (
-        ("default", "Cues", input_names),
-        ("live", "RecentCues", recent_input_names),
-    ):
-        stored = [network.names for network in foa.load_model(preset)[key].networks]
-        assert stored == [names(1), names(2), names(3)]
+    offline, live = foa.load_model("default")["Cues"], foa.load_model("live")["RecentCues"]
+    assert [network.names for network in offline.networks] == [input_names(1), input_names(2)]
+    assert live.networks == offline.networks
 
 
 def test_inputs_are_matched_by_name(meeting):

@@ -173,12 +173,6 @@ def test_a_solver_that_does_not_fit_is_refused(truth, meeting):
         truth.decode(meeting, method="viterbi")
 
 
-def test_what_stands_in_for_untrained_networks_is_untrained():
-    default = foa.load_model()
-    assert default.for_group(6)["Dwell"] == foa.load_model("iohmm")["Dwell"]
-    assert default.untrained().for_group(6)["Dwell"] == foa.Dwell()
-
-
 @pytest.mark.parametrize("name", ["default", "iohmm"])
 def test_alone_nothing_of_the_others_or_the_context_counts(meeting, name):
     short = meeting.sel(time=slice(0, 30))

@@ -202,3 +202,24 @@ def test_a_users_own_chain(small):
 def test_two_factors_with_stages_are_refused(small):
     with pytest.raises(foa.InputError, match="both have stages"):
         foa.Model(foa.Likelihoods(), DURATIONS, Durations(name="again")).decode(small)
+
+
+def test_weak_durations_take_their_lengths_from_the_labels(meeting):
+    seconds = foa.Model(foa.HeadPose(), foa.WeakDurations()).fit(meeting)["WeakDurations"].seconds
+    looks = foa.glances(meeting["label"]).query("target in ['P1', 'P2', 'P3']")
+    assert seconds["person"] == pytest.approx((looks["end"] - looks["start"]).mean(), rel=0.15)
+    assert seconds["person"] != foa.WeakDurations().seconds["object"]
+
+
+def test_mutual_gaze_rewards_just_those_pairs():
+    scene = foa.Scene(layout={"shape": "round_table", "people": 2})
+    meeting = foa.simulate(scene, 1).meeting()
+    adapted = foa.Model(foa.MutualGaze(mutual=1, shared=2)).adapt(meeting)
+
+    def score(*targets):
+        return adapted.score(meeting["label"].copy(data=[targets] * meeting.sizes["time"]))
+
+    apart = score("P2", "table")
+    assert score("P2", "P1") - apart == pytest.approx(5, abs=1e-3)  # Five frames.
+    assert score("table", "table") - apart == pytest.approx(10, abs=1e-3)
+    assert score("unfocused", "unfocused") == pytest.approx(apart, abs=1e-3)

@@ -7,7 +7,7 @@ from foa_pgm import inference
 from foa_pgm.inference import Coupling
 from foa_pgm.inference.approximate import crowds
 from foa_pgm.inference.approximate.messages import given_others, messages
-from foa_pgm.models import model_of
+from foa_pgm.live.feeds import replay
 from foa_pgm.models.graph.states import largest_group
 
 
@@ -90,14 +90,16 @@ def test_a_large_group_switches_by_itself(truth):
     np.testing.assert_allclose(focus.probability.sum("candidate"), 1, atol=1e-4)
 
 
-def test_the_default_hands_a_large_group_to_the_factors_of_iohmm():
+def test_a_large_group_is_tracked_live(truth):
     scene = foa.Scene(layout={"shape": "round_table", "people": 9})
-    meeting = foa.simulate(
-        scene, 40, model=foa.load_model("iohmm").without("SharedFocus")
-    ).meeting()
-    default = foa.load_model()
-    focus = default.decode(meeting, adapt=False)
-    assert focus.method == "belief propagation" and foa.score(focus, meeting).accuracy > 0.4
-    assert {"HeadPose", "SharedFocus", "EyeGaze"} < {f.key for f in model_of(focus).factors}
-    assert default.for_group(5) is default
-    assert "Cues" in repr(default.replace("Cues", most_people=9).for_group(9))
+    meeting = foa.resample(foa.simulate(scene, 30, model=truth).meeting(), 0.2)
+    offline = truth.decode(meeting, adapt=False)["probability"].values
+    gaps = []
+    for model in truth, truth.without("SharedFocus"):
+        tracker, seen = foa.Tracker(scene, model, lag=2, adapt=False), []
+        tracker.listeners.append(lambda estimate, seen=seen: seen.append(estimate.probability))
+        for one in replay(meeting):
+            one.apply(tracker)
+        tracker.flush()
+        gaps.append(np.abs(np.array(seen) - offline).sum(-1).mean() / 2)
+    assert gaps[0] < min(0.1, gaps[1])

@@ -12,13 +12,15 @@ import yaml
 from studio import portrait
 
 import foa_pgm as foa
+from foa_pgm.models.factors.cues.inputs import input_names
+from foa_pgm.models.rehearsals import invent_study
 
 STORED = Path(__file__).with_name("0.1.0")
 ANSWERS = np.load(STORED / "answers.npz")
 MODELS = [name.removesuffix(" target") for name in ANSWERS if name.endswith(" target")]
-# The release's live cues are gone: `live` was refitted, and a fitted model is migrated. For each,
-# the least share of frames with the same target, and the most probability that moves on average.
-AGREEMENT = {"live": (0.7, 0.2), "fitted-live": (0.9, 0.1)}
+# The release's live cues are gone, so a fitted model is migrated, and these presets were refitted.
+# For each: the least share of frames with the same target, and the most probability that moves.
+AGREEMENT = {"default": (0.6, 0.3), "live": (0.6, 0.3), "fitted-live": (0.9, 0.1)}
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +63,7 @@ def test_a_fitted_model_keeps_every_value(name, tmp_path):
     after = yaml.safe_load((tmp_path / "again.yaml").read_text())
     for old, new in zip(before["factors"], after["factors"], strict=True):
         ((key, values),) = old.items()
+        values.pop("most_people", None)  # A setting, which no fit learned.
         assert values.items() <= new[key].items()
     assert before["training"].items() <= after["training"].items()
 
@@ -68,10 +71,10 @@ def test_a_fitted_model_keeps_every_value(name, tmp_path):
 def decoded(name, meeting):
     """Today's focus, and the targets that the release chose."""
     model = foa.load_model(STORED / f"{name}.yaml" if "fitted" in name else name)
-    if "fitted" not in name:  # The one change to the presets. A stored file keeps its own range.
+    if "fitted" not in name:  # The changes to the presets. A stored file keeps its own range.
         for factor in model.factors:
             if isinstance(factor, foa.HeadPose):
-                model = model.replace(factor.key, wander=(180, 90))
+                model = model.replace(factor.key, wander=(180, 90), anchored=False)
     # The networks' answers end where Cy leaves, since the release got absence wrong.
     focus = model.decode(meeting.isel(time=slice(5 * len(ANSWERS[f"{name} target"]))))
     return focus, np.append(focus["candidate"].values, "")[ANSWERS[f"{name} target"]]
@@ -88,7 +91,7 @@ def test_a_model_gives_the_same_answers(name, meeting):
 
 
 @pytest.mark.parametrize("name", AGREEMENT)
-def test_a_live_model_gives_much_the_same_answers(name, meeting):
+def test_other_networks_give_much_the_same_answers(name, meeting):
     focus, names = decoded(name, meeting)
     least_same, most_moved = AGREEMENT[name]
     assert (focus["target"] == names).mean() >= least_same
@@ -98,10 +101,15 @@ def test_a_live_model_gives_much_the_same_answers(name, meeting):
 
 def test_a_migrated_live_model_survives_its_file(tmp_path):
     model = foa.load_model(STORED / "fitted-live.yaml")
-    names = [network.names for network in foa.load_model("live")["RecentCues"].networks]
+    names = [input_names(guesses) for guesses in (1, 2, 3)]
     assert [network.names for network in model["RecentCues"].networks] == names
     foa.save_model(model, tmp_path / "again.yaml")
     assert foa.load_model(tmp_path / "again.yaml").factors == model.factors
+
+
+def test_old_networks_are_not_trusted_in_a_large_group():
+    with pytest.warns(foa.FoaWarning, match="mislead beyond 5 people"):
+        foa.load_model(STORED / "fitted-default.yaml").decode(invent_study(0, people=6, seconds=5))
 
 
 def test_live_networks_out_of_order_are_not_migrated(tmp_path):

@@ -27,7 +27,7 @@ def check_pairs(sizes: Sequence[int], tables: int) -> None:
         )
 
 
-def _to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
+def to_each(beliefs: Array, coupling: Coupling, code: Array) -> Array:
     """(K, M): the log expected potential if a person took a slot, given others' `beliefs`."""
     expect = crowds.exactly if len(beliefs) <= crowds.EXACT_PEOPLE else crowds.roughly
     result = expect(beliefs, coupling.targets, coupling.by_size[code])
@@ -70,7 +70,7 @@ def _messages(transition: Array, coupling: Coupling, frames: Any) -> Array:
 
     def frame(inputs: Any) -> Array:
         beliefs, code, following = inputs
-        now = _to_each(beliefs, coupling, code)
+        now = to_each(beliefs, coupling, code)
         if following is None:
             return now
         # The next step's normaliser is the same potential, expected after everyone's own move.
@@ -79,7 +79,7 @@ def _messages(transition: Array, coupling: Coupling, frames: Any) -> Array:
         prior = jax.nn.softmax(prior)
         total = jnp.einsum("kij,kj->ki", matrix, prior).clip(1e-30)
         moved = jnp.einsum("ki,kij->kj", beliefs / total, matrix) * prior
-        later = _to_each(moved, coupling, code)
+        later = to_each(moved, coupling, code)
         peak = later.max(1, keepdims=True)
         expected = jnp.einsum("kij,kj->ki", matrix, prior * jnp.exp(later - peak)) / total
         return now - goes_on * (jnp.log(expected.clip(1e-30)) + peak)

@@ -117,4 +117,4 @@ class PomegranatePose(HeadObservation):
 
     def _miss(self, arrays: MeetingArrays, candidate: int, angles: int) -> tuple[NDArray, NDArray]:
         miss = wrap(arrays.pose - np.array(self.share, "f4") * arrays.direction[:, :, candidate])
-        return miss[..., :angles], arrays.seen[..., :angles].min(-1) > 0
+        return miss[..., :angles], np.isfinite(miss[..., :angles]).all(-1)

@@ -10,13 +10,14 @@ from jax.scipy.stats import norm
 from numpy.typing import NDArray
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from foa_pgm.data.meeting import angles_named, head_angles, sight_lines_of
+from foa_pgm.data.meeting import angles_named, has_angles, head_angles, sight_lines_of
 from foa_pgm.scene.geometry import wrap
 from foa_pgm.scene.scene import UNFOCUSED
 
 from ..graph.factor import HeadObservation
 from ..graph.parameters import Learned, PerMeeting
 from ..graph.room import Room
+from .cues.anchors import plain_looks
 
 WANDER = (90.0, 45.0)
 
@@ -47,6 +48,9 @@ class HeadPose(HeadObservation):
         shift_prior: Degrees that a person's pose for one target moves besides.
         wander: Degrees of pan and tilt, either way, within which an unfocused head points. The rare
             pose beyond them gets the same density, so that it is never forced onto a target.
+        anchored: Hold plain looks to their targets while adapting. Otherwise a long, steady look
+            drags the offset until it falls on whichever target the priors favour.
+        beside_gaze: The weight of the head's evidence while the eyes are seen too.
     """
 
     observes: ClassVar = ("pan",)
@@ -61,6 +65,8 @@ class HeadPose(HeadObservation):
     offset_prior: NonNegativeFloat = 15.0
     shift_prior: NonNegativeFloat = 1.0
     wander: tuple[PositiveFloat, PositiveFloat] = WANDER
+    anchored: bool = False
+    beside_gaze: NonNegativeFloat = 1.0
 
     def adapts(self) -> dict[str, PerMeeting]:
         return {
@@ -68,9 +74,14 @@ class HeadPose(HeadObservation):
             "shift": PerMeeting(("person", "candidate", "angle"), self.shift_prior, limit=20),
         }
 
+    def anchors(self, meeting: xr.Dataset) -> NDArray | None:
+        return plain_looks(meeting) if self.anchored and has_angles(meeting) else None
+
     def features(self, meeting: xr.Dataset) -> Seen:
         pose = self._angles(meeting)
         weight = np.isfinite(pose) * np.fmin(angles_named(meeting, ["confidence"]), 1)
+        if self.beside_gaze != 1 and "pan" in meeting.variables:
+            weight *= np.where(np.isnan(angles_named(meeting, ["gaze_pan"])), 1, self.beside_gaze)
         return Seen(np.where(weight > 0, pose, 0), weight, *sight_lines_of(meeting))
 
     def _angles(self, meeting: xr.Dataset) -> NDArray:

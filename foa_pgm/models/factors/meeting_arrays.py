@@ -7,7 +7,16 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foa_pgm.data.focus import indices_of
-from foa_pgm.data.meeting import DOUBTED, edges_of, head_angles, possible_targets, sight_lines_of
+from foa_pgm.data.meeting import (
+    DOUBTED,
+    angles_named,
+    edges_of,
+    has_movement,
+    head_or_gaze,
+    possible_targets,
+    sight_lines_of,
+)
+from foa_pgm.data.tables import ANGLES
 
 USUAL_SHARE = (0.6, 0.4)  # Of a look's pan and tilt, that the head makes.
 
@@ -21,8 +30,7 @@ class MeetingArrays(NamedTuple):
     allowed: NDArray  # (T, K, C)
     direction: NDArray  # (T or 1, K, C, 2)
     extent: NDArray  # (T or 1, K, C, 2)
-    pose: NDArray  # (T, K, 2), 0 where not seen
-    seen: NDArray  # (T, K, 2), 0 or 1
+    angles: NDArray  # (T, K, 2, 2): of the head and then of the gaze; NaN where not seen
     speaking: NDArray | None  # (T, C)
     slides: NDArray | None  # (T,): 1 where a slide changes
     label: NDArray  # (T, K): a candidate, or -1
@@ -32,14 +40,12 @@ class MeetingArrays(NamedTuple):
         """From a meeting at the model's step. `labels` names the variable to take labels from."""
         candidates, allowed = frames.indexes["candidate"], possible_targets(frames)
         missing = np.full(allowed.shape[:2], np.nan)
-        pose = head_angles(frames, USUAL_SHARE)
+        angles = angles_named(frames, ANGLES).reshape(*missing.shape, 2, 2)
         doubted = np.asarray(frames.get("confidence", missing)) < DOUBTED
-        seen = np.isfinite(pose) & ~doubted[..., None]
-        lines = [
-            a if "position" in frames or "sight" in frames else a[:1]
-            for a in sight_lines_of(frames)
-        ]
+        lines = [a if has_movement(frames) else a[:1] for a in sight_lines_of(frames)]
         label = indices_of(frames, labels) if labels in frames else np.full(missing.shape, -1)
+        if "example" in frames:
+            label = np.where(label < 0, indices_of(frames, "example"), label)
         slides = None
         if "since_slide" in frames:
             age = frames["since_slide"].values
@@ -51,17 +57,21 @@ class MeetingArrays(NamedTuple):
             allowed,
             lines[0].astype(np.float32),
             lines[1].astype(np.float32),
-            np.where(seen, pose, 0).astype(np.float32),
-            seen.astype(np.float32),
+            np.where(doubted[..., None, None], np.nan, angles).astype(np.float32),
             frames["speaking"].values.astype(np.float32) if "speaking" in frames else None,
             slides,
             possible_labels(label, allowed),
         )
 
     @property
+    def pose(self) -> NDArray:
+        """(T, K, 2): the head's angles, or else those that the gaze suggests; NaN if neither."""
+        return head_or_gaze(self.angles[:, :, 0], self.angles[:, :, 1], np.array(USUAL_SHARE, "f4"))
+
+    @property
     def speech(self) -> NDArray:
         """`speaking`, or silence where the meeting has none."""
-        shape = (len(self.pose), len(self.roles))
+        shape = (len(self.label), len(self.roles))
         return np.zeros(shape, np.float32) if self.speaking is None else self.speaking
 
 

@@ -46,11 +46,13 @@ class PosePosterior(HeadPose):
 
     def features(self, meeting: xr.Dataset) -> Any:
         if "pose_posterior" not in meeting:
+            spread = self.point_spread
             if "pan" not in meeting:
+                spread = spread[0] * self.share[0], spread[1] * self.share[1]
                 pan, tilt = np.moveaxis(head_angles(meeting, self.share), -1, 0)
                 dims = "time", "person"
                 meeting = meeting.assign(pan=(dims, pan), tilt=(dims, tilt))
-            meeting = with_posterior(meeting, self.point_spread)
+            meeting = with_posterior(meeting, spread)
         given = meeting["pose_posterior"].transpose("time", "person", *BINS, missing_dims="ignore")
         posterior = given.values
         posterior = posterior.reshape(*posterior.shape[:2], -1).astype(np.float32)

@@ -210,6 +210,6 @@ class Limitable(Protocol):
 
 
 @runtime_checkable
-class SizeDependent(Protocol):
-    def for_group(self, people: int) -> Sequence[Factor]:
-        """The factors that do this one's job for so many people."""
+class Anchoring(Protocol):
+    def anchors(self, meeting: xr.Dataset) -> NDArray | None:
+        """(T, K): the candidates to hold the focus to while adapting, or -1 where it is free."""

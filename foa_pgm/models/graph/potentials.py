@@ -111,16 +111,18 @@ def one_frame(
     possible: Any,
     is_first: Array,
     per_step: bool,
-) -> OneFrame:
-    """The priors of a single frame, as a live tracker needs them."""
+    has_table: bool,
+) -> tuple[OneFrame, Coupling | None]:
+    """The priors of a single frame, as a live tracker needs them, and any joint ones besides."""
     row: Any = jnp.zeros(1, int)
     rows = Rows(jax.tree.map(lambda a: a[None], features), row)
     steps = Steps(row, row, row) if per_step else None
-    inputs = PriorInputs(room, states, rows, rows, rows, possible[None], row, steps, has_table=True)
+    inputs = PriorInputs(room, states, rows, rows, rows, possible[None], row, steps, has_table)
     unary, transition, joint = jax.tree.map(lambda a: a[0], _unnormalised(factors, inputs))
     transition = jnp.where(is_first, 0, transition)
     log_z = log_normaliser(transition + unary[:, None], joint)
-    return OneFrame(unary, transition, joint, -log_z * per_step)
+    frame = OneFrame(unary, transition, joint, -log_z * per_step)
+    return frame, None if has_table else coupling(factors, inputs)
 
 
 def _unnormalised(factors: Sequence[Factor], inputs: PriorInputs) -> Priors:

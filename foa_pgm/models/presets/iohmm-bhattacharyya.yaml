@@ -15,6 +15,7 @@ factors:
       unfocused: [12.0, 12.0]
     offset_prior: 15.0
     shift_prior: 0.0
+    anchored: true
     distance: bhattacharyya
     rate: 3.24667
     flat: true

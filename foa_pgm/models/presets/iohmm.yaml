@@ -15,6 +15,7 @@ factors:
       unfocused: [12.0, 12.0]
     offset_prior: 15.0
     shift_prior: 0.25
+    anchored: true
 - Likelihoods: {interval: 0.2}
 - Dwell: {seconds: 1.89159}
 - SharedFocus:

@@ -6,7 +6,6 @@ from foa_pgm.errors import InputError, warn
 from foa_pgm.io.files import PathLike, write_text
 from foa_pgm.io.formats.scene_file import read_scene, scene_text
 from foa_pgm.live import calibration
-from foa_pgm.live.causal import for_live
 from foa_pgm.live.events import Changes, Event
 from foa_pgm.live.feeds import follow
 from foa_pgm.live.server import Server
@@ -62,12 +61,11 @@ def live(
         not calibrate or any((folder / name).exists() for name in ("scene.yaml", "model.yaml"))
     ):
         raise InputError("--save needs --calibrate, and a folder with no scene or model in it")
-    loaded = open_model(model)
+    loaded = open_model(model, without)
     declared = scene if scene is None or isinstance(scene, Scene) else read_scene(scene)
     if source == "-" and not declared and not calibrate:
         raise InputError("JSON lines need a --scene, or --calibrate")
     opened = open_source(str(source), declared, detector, estimator, say)
-    loaded = open_model(for_live(loaded, opened.scene), without)
     tracker = Tracker(opened.scene, loaded, lag=lag, adapt=adapt, without=opened.lacks)
     changes = Changes(guess)
     routine = calibration.Routine(list(calibrate), seconds, say) if calibrate else None

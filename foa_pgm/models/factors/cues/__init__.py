@@ -1,6 +1,5 @@
 """The `Cues` factor of the default model, and its parts."""
 
-from .factor import Cues
-from .recent import RecentCues
+from .factor import Cues, RecentCues
 
 __all__ = ["Cues", "RecentCues"]

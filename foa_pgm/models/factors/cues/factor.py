@@ -1,122 +1,144 @@
 """Every cue at once, weighed by networks."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
+import jax.numpy as jnp
 import numpy as np
 import xarray as xr
 from jax import Array
-from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from foa_pgm.errors import InputError, warn
-from foa_pgm.models.graph.factor import Observation
+from foa_pgm.models.graph.factor import Features, Observation
 from foa_pgm.models.graph.room import Room
-from foa_pgm.models.network import Examples, Network
+from foa_pgm.models.network import Network, log_probabilities
 from foa_pgm.networks.layers import Values
-from foa_pgm.workers import here, threads
+from foa_pgm.scene.scene import UNFOCUSED
 
 from ..meeting_arrays import MeetingArrays
+from . import migration, offline
+from .contrast import as_evidence
 from .cue import Kind
-from .head import Heads, away
-from .inputs import input_names, inputs
-from .of_guess import Guess
+from .frame import Frame, advance, frames_of, frames_within_reach
+from .inputs import input_names
 from .signals import Signals
-from .training import train_passes
-from .windows import WholeWindow
+from .windows import Memory, RecentWindow
 
-_OFFSET_LIMIT = 45
-_THREADED_CELLS = 500_000  # Frames by candidates. Beyond these, memory matters more than time.
+_OFFSET_LIMIT = 45  # Degrees.
+_LOST = 0.2  # The share of time unfocused from which a head may be far off the scene.
+_OLD_LIMIT = 5  # People.
 
 
 class Cues(Observation):
-    """P(focus | pose, speech, slides and the others' focus, before and after now).
+    """P(focus | head, gaze, speech, slides and the others' focus, before and after now).
 
-    A first guess comes from each head's offset and gain, fitted without labels. In each pass a
-    network improves on the guess, and the heads are fitted again.
+    A first guess comes from calibrating each person without labels. In each pass a network improves
+    on the guess, as far as the calibration leaves room for doubt.
 
     Attributes:
         rehearsals: Simulated re-enactments of the training meetings, for each pass.
+        studies: Invented studies to train on besides, for each pass.
+        contrast: How much of the belief around each frame is taken out of its evidence.
         without: Kinds of cue to hide from the networks, for ablations.
-        most_people: The shipped networks saw up to four, and mislead in much larger groups.
-            Beyond this many, the factors of `iohmm` stand in.
     """
 
     density: ClassVar = False
     lookahead: ClassVar = math.inf
     trained: ClassVar = ("networks",)
+    live_share: ClassVar[float] = 0.3  # Of the meetings, that training sees as a live tracker does.
 
-    passes: int = Field(default=3, ge=1, le=4)
-    rehearsals: int = Field(default=48, ge=0, le=1000)
+    passes: int = Field(default=2, ge=1, le=4)
+    rehearsals: int = Field(default=48, ge=0, le=5000)
+    studies: int = Field(default=0, ge=0, le=5000)
+    contrast: float = Field(default=0, ge=0, le=1)
     without: tuple[Kind, ...] = ()
-    most_people: int = Field(default=5, ge=1)
     networks: tuple[Network, ...] = ()
 
-    def features(self, meeting: xr.Dataset) -> NDArray:
-        if len(self.networks) != self.passes:
-            raise InputError(f"{self.key} is not trained; fit it on meetings with labels")
-        networks = list(map(Network.for_inputs, self.networks, self._input_names()))
-        everyone = _each_head(MeetingArrays.of(meeting, labels="clamped"))
-        belief = self._beliefs(everyone, networks)[-1]
-        for head, person in zip(everyone, meeting["person"].values):
-            fit = head.fit(belief[:, head.people], with_drift=False)
+    def features(self, meeting: xr.Dataset) -> Features:
+        networks = self._networks()
+        if meeting.sizes["person"] > _OLD_LIMIT and not self._knows_every_use:
+            warn(
+                f"{self.key} was fitted by release 0.1.0, whose networks mislead beyond "
+                f"{_OLD_LIMIT} people; use `default`, or fit it again from there"
+            )
+        everyone = offline.each_person(MeetingArrays.of(meeting, labels="clamped"))
+        first, *_, belief = offline.beliefs(everyone, networks, self.without)
+        for head, person in zip((one.heads for one in everyone), meeting["person"].values):
+            # A head that is far off the scene is taken to look at nothing, and then only the first
+            # guess, which trusts the mean pose, shows how far.
+            is_lost = (belief[:, head.people] @ head.signals.role(UNFOCUSED)).mean() > _LOST
+            fit = head.fit((first if is_lost else belief)[:, head.people], with_drift=False)
             if (offset := np.abs(fit.offset).max()) > _OFFSET_LIMIT:
                 warn(
                     f"{meeting.attrs.get('name')}: {person}'s pose is {offset:.0f}° off the scene; "
                     "check the positions, `facing` and the signs of the angles"
                 )
-        return np.log(belief.clip(1e-6))
+        return as_evidence(everyone[0].heads.window, belief, self.contrast)
 
     def log_potential(self, log_probability: Array, room: Room) -> Array:
         return log_probability
 
+    def limited(self, seconds: float) -> Cues:
+        """Networks that were trained only on whole meetings cannot be limited."""
+        if not self._knows_every_use:
+            return self
+        return RecentCues.model_validate(dict(self) | {"ahead": min(seconds, 1)})
+
     def learn(self, meetings: Sequence[xr.Dataset]) -> Self:
-        networks = train_passes(
-            meetings, self._examples, self._input_names(), self.rehearsals, self.networks
-        )
+        from .training import train_passes  # What rehearsals need is slow to import.
+
+        networks = train_passes(self, meetings, self._networks() if self.networks else [])
         return self.replace(networks=networks) if networks else self
 
-    def _input_names(self) -> list[tuple[str, ...]]:
-        return [input_names(guesses) for guesses in range(1, self.passes + 1)]
+    @property
+    def _knows_every_use(self) -> bool:
+        return all("lookahead" in network.names for network in self.networks)
 
-    def _inputs(self, head: Heads, beliefs: Sequence[NDArray]) -> Iterator[NDArray]:
-        """Each input (T, C) in turn, since a long meeting's would not fit in memory together."""
-        for kind, _, values in inputs(head, [Guess(head, belief) for belief in beliefs]):
-            yield np.broadcast_to(0 if kind in self.without else values, head.allowed.shape)[:, 0]
-
-    def _beliefs(self, everyone: Sequence[Heads], networks: Sequence[Network]) -> list[NDArray]:
-        """(T, K, C): the first guess, and the belief after each network."""
-        beliefs = [np.hstack([head.first_belief() for head in everyone])]
-
-        def improved(network: Network, head: Heads) -> Values:
-            allowed = np.asarray(head.allowed[:, 0])
-            log_probs = network.log_probabilities(self._inputs(head, beliefs), allowed)
-            return head.with_labels(np.exp(log_probs[:, None]))
-
-        small = beliefs[0][:, 0].size < _THREADED_CELLS
-        with threads(2) if small else nullcontext(here) as submit:
-            for network in networks:
-                people = [submit(improved, network, head) for head in everyone]
-                beliefs.append(np.hstack([one.result() for one in people]))
-        return beliefs
-
-    def _examples(
-        self, arrays: MeetingArrays, networks: Sequence[Network], frames: list[NDArray], _: object
-    ) -> list[Examples]:
-        everyone = _each_head(arrays._replace(label=np.full_like(arrays.label, -1)))
-        beliefs, examples = self._beliefs(everyone, networks), []
-        for person, rows in enumerate(frames):
-            chosen = [values[rows] for values in self._inputs(everyone[person], beliefs)]
-            stacked = np.stack(chosen, -1, dtype=np.float16)
-            examples.append(
-                Examples(stacked, arrays.allowed[rows, person], arrays.label[rows, person])
-            )
-        return examples
+    def _networks(self) -> list[Network]:
+        if len(self.networks) != self.passes:
+            raise InputError(f"{self.key} is not trained; fit it on meetings with labels")
+        return [
+            migration.named(network, guesses).for_inputs(input_names(guesses))
+            for guesses, network in enumerate(self.networks, 1)
+        ]
 
 
-def _each_head(arrays: MeetingArrays) -> list[Heads]:
-    window, signals = WholeWindow(arrays.step), Signals.of(arrays)
-    absent = away(window, signals)
-    return [Heads(window, signals, absent, slice(k, k + 1)) for k in range(len(arrays.own))]
+class RecentCues(Cues):
+    """`Cues` from the past and at most `ahead` seconds of the future, as live use has them."""
+
+    history: ClassVar = 0.2
+    live_share: ClassVar = 1.0
+
+    ahead: float = Field(default=1.0, ge=0, le=1)
+
+    @field_validator("networks")
+    @classmethod
+    def _migrate(cls, networks: tuple[Network, ...]) -> tuple[Network, ...]:
+        return tuple(
+            network if network.names else migration.of_live(network, guesses)
+            for guesses, network in enumerate(networks, 1)
+        )
+
+    @property
+    def lookahead(self) -> float:  # type: ignore[override]
+        return self.ahead
+
+    def limited(self, seconds: float) -> Self:
+        return self.replace(ahead=min(self.ahead, seconds))
+
+    def features(self, meeting: xr.Dataset) -> Frame:
+        arrays = MeetingArrays.of(meeting)
+        ahead = frames_within_reach(arrays.step, self.ahead)
+        return frames_of(Signals.of(arrays), arrays.step, ahead)
+
+    def recall(
+        self, memory: dict[str, Memory], x: Frame, room: Room
+    ) -> tuple[dict[str, Memory], Values]:
+        *earlier, last = (network.layers() for network in self._networks())
+        of_cues, inputs = advance(memory.get("cues", {}), x, earlier, room.step, self.without)
+        belief = jnp.exp(log_probabilities(last, inputs, x.signals.allowed[0]))
+        window = RecentWindow(memory.get("beliefs", {}), x.known, room.step)
+        evidence = as_evidence(window, belief[None], self.contrast)[0]
+        return {"cues": of_cues, "beliefs": window.after}, evidence

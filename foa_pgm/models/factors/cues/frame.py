@@ -1,6 +1,6 @@
 """The cues for one frame of live use, from that frame, those just ahead, and a memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from foa_pgm.models.network import log_probabilities
 from foa_pgm.networks.layers import Layers, Values
 
+from .cue import Kind
 from .head import Heads, away
-from .inputs import input_names, inputs
+from .inputs import inputs
+from .of_calibration import Calibrations
 from .of_guess import Guess
 from .signals import Signals
 from .windows import Memory, RecentWindow
@@ -21,7 +23,7 @@ from .windows import Memory, RecentWindow
 
 class Frame(NamedTuple):
     known: Values  # (N,): 1 for this frame and for those ahead that are within the lookahead
-    signals: Signals  # T is N for pose, seen, speech and slides, and otherwise 1.
+    signals: Signals  # T is N for what is measured, and otherwise 1.
 
 
 def frames_within_reach(step: float, seconds: float = 1.0) -> int:
@@ -44,6 +46,8 @@ def frames_of(signals: Signals, step: float, ahead: int) -> Frame:
         return np.broadcast_to(values, (count, *values.shape))
 
     each = Signals(
+        angles=with_ahead(signals.angles),
+        measured=with_ahead(signals.measured),
         pose=with_ahead(signals.pose),
         seen=with_ahead(signals.seen),
         speech=with_ahead(signals.speech),
@@ -60,13 +64,12 @@ def frames_of(signals: Signals, step: float, ahead: int) -> Frame:
     return Frame(always(known.astype(np.float32)), each)
 
 
-def recent_input_names(guesses: int) -> tuple[str, ...]:
-    """Besides the cues, a live network is told how far its window reaches either way."""
-    return "lookahead", "time so far", *input_names(guesses)
-
-
 def advance(
-    memory: Memory, frame: Frame, networks: Sequence[Layers], step: float
+    memory: Memory,
+    frame: Frame,
+    networks: Sequence[Layers],
+    step: float,
+    without: Collection[Kind] = (),
 ) -> tuple[Memory, Array]:
     """The next memory, and the inputs (K, C, F) of the network that comes after `networks`."""
     window, signals = RecentWindow(memory, frame.known, step), frame.signals
@@ -76,11 +79,11 @@ def advance(
         no_slides=window.total(signals.slides).sum() == 0,
     )
     heads = Heads(window, signals, away(window, signals), slice(None))
-    reach = frame.known.mean(), jnp.log(window.age + 5) / 2 - 2.5
+    calibrations = Calibrations(heads)
     once = cache(lambda cue, subject: list(cue(subject)))
 
     def stacked(guesses: list[Guess]) -> Array:
-        columns = *reach, *(one.values for one in inputs(heads, guesses, once))
+        columns = (one.values for one in inputs(calibrations, guesses, without, once))
         return jnp.stack([jnp.broadcast_to(one, heads.allowed.shape) for one in columns], -1)
 
     guesses = [Guess(heads, heads.first_belief())]

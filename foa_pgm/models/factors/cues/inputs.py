@@ -4,15 +4,17 @@ No input depends on a name, on the order of targets, or on which way round the r
 """
 
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 
 import numpy as np
 
 from ..meeting_arrays import MeetingArrays
-from . import of_guess, of_meeting
-from .cue import Input, Inputs
+from . import of_calibration, of_guess, of_meeting
+from .calibration import Calibrated
+from .cue import Input, Inputs, Kind
 from .head import Heads
+from .of_calibration import Calibrations
 from .of_guess import Guess
 from .signals import Signals
 from .windows import WholeWindow
@@ -44,8 +46,7 @@ _BLANK = MeetingArrays(
     allowed=np.ones((1, 1, 1), bool),
     direction=np.zeros((1, 1, 1, 2)),
     extent=np.zeros((1, 1, 1, 2)),
-    pose=np.zeros((1, 1, 2)),
-    seen=np.zeros((1, 1, 2)),
+    angles=np.zeros((1, 1, 2, 2)),
     speaking=None,
     slides=None,
     label=np.zeros((1, 1), int),
@@ -53,18 +54,27 @@ _BLANK = MeetingArrays(
 
 
 def inputs(
-    heads: Heads, guesses: Sequence[Guess], compute: Callable[..., Iterable[Input]] = operator.call
+    calibrations: Calibrations,
+    guesses: Sequence[Guess],
+    without: Collection[Kind] = (),
+    compute: Callable[..., Iterable[Input]] = operator.call,
 ) -> Inputs:
     """Each input in turn, for the network that improves on the last of `guesses`.
 
     `compute` calls a cue on its argument, and may remember the result for the next network.
     """
-    for cue in _OF_MEETING:
-        yield from compute(cue, heads)
+    heads = calibrations.heads
+    cues: list[tuple[Callable, object, int]] = [(cue, heads, 0) for cue in _OF_MEETING]
     for number, guess in enumerate(guesses, 1):
-        for guess_cue in _OF_LATEST_GUESS if guess is guesses[-1] else _OF_EARLIER_GUESS:
-            for one in compute(guess_cue, guess):
-                yield one._replace(name=of_guess_number(number, one.name))
+        own = _OF_LATEST_GUESS if guess is guesses[-1] else _OF_EARLIER_GUESS
+        cues += [(cue, guess, number) for cue in own]
+    cues += [(cue, heads, 0) for cue in (of_calibration.reach, of_calibration.gaze_as_declared)]
+    cues += [(cue, calibrations, 0) for cue in (of_calibration.evidence, of_calibration.trust)]
+    cues += [(of_guess.pulls, guess, len(guesses)) for guess in guesses[-1:]]
+    for cue, subject, number in cues:
+        for kind, name, values in compute(cue, subject):
+            name = of_guess_number(number, name) if number else name
+            yield Input(kind, name, np.zeros(()) if kind in without else values)
 
 
 def of_guess_number(number: int, name: str) -> str:
@@ -74,7 +84,6 @@ def of_guess_number(number: int, name: str) -> str:
 @cache
 def input_names(guesses: int) -> tuple[str, ...]:
     """Those of `inputs` after so many guesses, found by running the cues on a blank frame."""
-    signals = Signals.of(_BLANK)
-    heads = Heads(WholeWindow(_BLANK.step), signals, np.zeros(1), slice(None))
+    heads = Heads(WholeWindow(_BLANK.step, 1), Signals.of(_BLANK), np.zeros(1), slice(None))
     blank_guesses = [Guess(heads, np.ones((1, 1, 1))) for _ in range(guesses)]
-    return tuple(one.name for one in inputs(heads, blank_guesses))
+    return tuple(one.name for one in inputs(Calibrations(heads, Calibrated.blank()), blank_guesses))

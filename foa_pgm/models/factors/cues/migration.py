@@ -1,4 +1,4 @@
-"""Networks of `RecentCues` from release 0.1.0, which had cues of its own and stored no names."""
+"""Networks from release 0.1.0, which stored no names, and whose live cues were others."""
 
 from functools import cache
 from pathlib import Path
@@ -8,18 +8,23 @@ import yaml
 
 from foa_pgm.models.network import Network
 
-from .frame import recent_input_names
-from .inputs import of_guess_number
+from .inputs import input_names, of_guess_number
 
 type _Sum = dict[str, float]  # A coefficient for some of today's inputs, and perhaps a "constant".
 
 
-def migrated(network: Network, guesses: int) -> Network:
-    """The network that comes after so many guesses, on today's inputs.
+def named(network: Network, guesses: int) -> Network:
+    """An offline network's inputs were today's first ones."""
+    names = input_names(guesses)
+    return network if network.names else network.for_inputs(names[: names.index("lookahead")])
+
+
+def of_live(network: Network, guesses: int) -> Network:
+    """The live network that comes after so many guesses, on today's inputs.
 
     Each old input is nearly a sum of today's, which the first layer can form for itself.
     """
-    names, sums = recent_input_names(guesses), _old_inputs(guesses)
+    names, sums = input_names(guesses), _old_inputs(guesses)
     if network.inputs != len(sums):
         raise ValueError(
             f"network {guesses} names no inputs, and so should have {len(sums)}; fit it again"
@@ -33,7 +38,7 @@ def migrated(network: Network, guesses: int) -> Network:
 
 
 def _old_inputs(guesses: int) -> list[_Sum]:
-    table, of_meeting = _table(), {*recent_input_names(0), "constant"}
+    table, of_meeting = _table(), {*input_names(0), "constant"}
 
     def numbered(part: str, number: int) -> list[_Sum]:
         return [

@@ -1,12 +1,15 @@
 """The cues that follow from a guess at everyone's focus, and from the heads as fitted to it."""
 
+from functools import cached_property
+
 from foa_pgm.networks.layers import Values
 
 from .cue import Input, Inputs, Kind, during
 from .head import Heads, normalised
-from .windows import WHOLE
+from .windows import WHOLE, Means
 
 _LAGS = ((0, 0), (0.2, 0.2), (0.4, 0.6), (0.8, 1.4), (-0.4, -0.2), (-1.4, -0.6), (-4, 4))
+_PULL_DOUBT = 5.0  # Seconds of a full swing that shows no pull.
 
 
 class Guess:
@@ -18,6 +21,25 @@ class Guess:
 
     def residual(self) -> Values:
         return self.heads.residual(self.fit, self.heads.pose)
+
+    @cached_property
+    def others(self) -> Means:
+        """The share of the others who look at each candidate."""
+        heads, allowed = self.heads, self.heads.signals.allowed
+        # Someone who is absent can only be `unfocused`, which is no look for the others to follow.
+        is_present = allowed.sum(-1, keepdims=True) > 1
+        looks, could = (
+            a.sum(1, "float32", keepdims=True) - a[:, heads.people]
+            for a in (self.everyone * is_present, allowed * is_present)
+        )
+        return heads.window.means(looks / could.clip(1))
+
+    @cached_property
+    def returned(self) -> Means:
+        """Whether each candidate looks back."""
+        heads, own = self.heads, self.heads.signals.own
+        at_me = heads.xp.einsum("tjc,kc->tkj", self.everyone, own[heads.people])
+        return heads.window.means(heads.xp.tensordot(at_me, own, 1))
 
 
 def drift(guess: Guess) -> Inputs:
@@ -99,18 +121,35 @@ def posture(guess: Guess) -> Inputs:
 
 def company(guess: Guess) -> Inputs:
     """What the others look at, and whether the target looks back."""
-    heads, window, own = guess.heads, guess.heads.window, guess.heads.signals.own
-    # Someone who is absent can only be `unfocused`, which is no look for the others to follow.
-    is_present = heads.signals.allowed.sum(-1, keepdims=True) > 1
-    looks, could = guess.everyone * is_present, heads.signals.allowed * is_present
-    looks, could = (a.sum(1, "float32", keepdims=True) - a[:, heads.people] for a in (looks, could))
-    others = window.means(looks / could.clip(1))
-    at_me = heads.xp.einsum("tjc,kc->tkj", guess.everyone, own[heads.people])
-    returned = window.means(heads.xp.tensordot(at_me, own, 1))
+    heads, others, returned = guess.heads, guess.others, guess.returned
     for span in ((-0.4, 0.4), (-3, 3), (-15, 15)):
         yield Input("others", f"others look at target {during(*span)}", 3 * others(*span))
         yield Input("mutual", f"target looks back {during(*span)}", 2 * returned(*span))
     yield Input("mutual", f"others look at self {during(-2, 2)}", 2 * heads.at_self(others(-2, 2)))
+
+
+def pulls(guess: Guess) -> Inputs:
+    """How strongly each social signal draws this person: the slope of their belief on it.
+
+    The slope is shrunk towards none, so that until it is known the corpus's pull applies.
+    """
+    heads, window = guess.heads, guess.heads.window
+    slides = window.means(heads.signals.slides[:, None, None])(-10, 0) * 10 / window.step
+    signals: dict[Kind, Values] = {
+        "speech": heads.speech(-1, 1),
+        "slides": slides.clip(max=1) * heads.signals.role("screen"),
+        "others": guess.others(-1, 1),
+        "mutual": guess.returned(-1, 1),
+    }
+    unusual = guess.belief - window.means(guess.belief)(-WHOLE, WHOLE)
+    for kind, signal in signals.items():
+        swing = (signal - window.means(signal)(-WHOLE, WHOLE)) * heads.allowed
+        together, alone = (
+            window.total(swing * other).sum(-1, keepdims=True) for other in (unusual, swing)
+        )
+        slope = together / (alone + _PULL_DOUBT / window.step)
+        yield Input(kind, f"pull of {kind}", 4 * slope)
+        yield Input(kind, f"pull of {kind} now", 6 * slope * swing)
 
 
 def _miss(heads: Heads, kind: Kind, name: str, residual: Values) -> Inputs:

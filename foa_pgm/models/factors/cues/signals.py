@@ -15,7 +15,9 @@ ROLES = ("person", "table", "screen", UNFOCUSED)  # Cues take any other role for
 class Signals(NamedTuple):
     """T frames, K people and C candidates. Where a value does not change, T may be 1."""
 
-    pose: Values  # (T, K, 2), 0 where not seen
+    angles: Values  # (T, K, 2, 2): of the head and of the gaze; 0 where not measured
+    measured: Values  # (T, K, 2, 2)
+    pose: Values  # (T, K, 2): of the head, or else as the gaze suggests; 0 where not seen
     seen: Values  # (T, K, 2)
     speech: Values  # (T, C)
     slides: Values  # (T,)
@@ -31,10 +33,12 @@ class Signals(NamedTuple):
     @classmethod
     def of(cls, arrays: MeetingArrays) -> Signals:
         named = np.array(ROLES)[:, None] == arrays.roles
-        no_changes = np.zeros(len(arrays.pose), np.float32)
+        no_changes, pose = np.zeros(len(arrays.label), np.float32), arrays.pose
         return cls(
-            pose=arrays.pose,
-            seen=arrays.seen,
+            angles=np.nan_to_num(arrays.angles),
+            measured=np.isfinite(arrays.angles).astype(np.float32),
+            pose=np.nan_to_num(pose),
+            seen=np.isfinite(pose).astype(np.float32),
             speech=arrays.speech,
             slides=no_changes if arrays.slides is None else arrays.slides,
             allowed=arrays.allowed,
@@ -56,6 +60,8 @@ class Signals(NamedTuple):
         k, c = (0, people - self.own.shape[0]), (0, candidates - self.own.shape[1])
         same = (0, 0)
         return self._replace(
+            angles=np.pad(self.angles, [same, k, same, same]),
+            measured=np.pad(self.measured, [same, k, same, same]),
             pose=np.pad(self.pose, [same, k, same]),
             seen=np.pad(self.seen, [same, k, same]),
             speech=np.pad(self.speech, [same, c]),

@@ -5,6 +5,7 @@ The last few frames are kept as they are, and anything older only in sums that f
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,9 +15,10 @@ from jax import Array
 from foa_pgm.models.graph.memory import fading
 from foa_pgm.networks.layers import Values
 
+from ..calibration import Calibrated, Looks, Targets, sampling
 from .window import RARE_POSE, WHOLE, Means, Window
 
-type Memory = dict[int, Array]
+type Memory = dict[int, Any]
 
 _BUFFERED = 1.4  # Seconds.
 _SETTLING = 60  # Seconds after which EM's fit counts as much as its start.
@@ -36,6 +38,7 @@ class RecentWindow(Window):
     def __init__(self, before: Memory, known: Values, step: float) -> None:
         self.step, self._before, self._known = step, before, known
         self.after: Memory = {}
+        self.reach = known.mean()
         self.age = self._updated((), lambda age: jnp.minimum(age + step, 10 * WHOLE))
 
     def now(self, signal: Values) -> Values:
@@ -81,6 +84,12 @@ class RecentWindow(Window):
         self.after |= zip(places, jax.tree.leaves(refit(belief, True)))
         return belief
 
+    def calibrated(self, looks: Looks, targets: Targets, labelled: Values) -> Calibrated:
+        place = self._reserved()
+        before = self._before.get(place) or sampling.blank_reservoir(looks, targets)
+        self.after[place], result = sampling.of_stream(before, looks, targets, self.step)
+        return result
+
     def _sums(self, values: Values) -> Callable[[float, float], Array]:
         """Sums of `values` from `first` to `last` seconds after now."""
         behind = round(_BUFFERED / self.step)
@@ -108,7 +117,7 @@ class RecentWindow(Window):
         return self._updated(shape, lambda frames: jnp.concatenate([frames[1:], values[:1]]))
 
     def _faded(self, values: Values, seconds: float) -> Array:
-        kept = fading(self.step, seconds, self.age)
+        kept = fading(self.step, seconds, jnp.asarray(self.age))
         return self._updated(values.shape, lambda total: kept * total + values)
 
     def _updated(self, shape: tuple[int, ...], update: Callable[[Array], Array]) -> Array:

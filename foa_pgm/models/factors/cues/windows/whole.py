@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from foa_pgm.networks.layers import Values
 
+from ..calibration import Calibrated, Looks, Targets, sampling
 from .pose_grid import PoseGrid
 from .window import Means, Window
 
@@ -16,8 +17,8 @@ _ROUNDS = 4  # Of EM.
 class WholeWindow(Window):
     xp = np
 
-    def __init__(self, step: float) -> None:
-        self.step = step
+    def __init__(self, step: float, frames: int) -> None:
+        self.step, self.age, self.reach = step, np.array(frames * step), np.array(2.0)
 
     def now(self, signal: Values) -> Values:
         return signal
@@ -62,6 +63,9 @@ class WholeWindow(Window):
         for done in range(1, _ROUNDS + 1):
             belief = believe(refit(belief, done == _ROUNDS))
         return belief
+
+    def calibrated(self, looks: Looks, targets: Targets, labelled: Values) -> Calibrated:
+        return sampling.of_meeting(looks, targets, np.asarray(labelled), self.step)
 
 
 def _running_total(values: Values) -> NDArray:

@@ -11,6 +11,8 @@ from typing import Protocol
 
 from foa_pgm.networks.layers import Values
 
+from ..calibration import Calibrated, Looks, Targets
+
 WHOLE = 1800  # Seconds either side that stand for the whole meeting.
 RARE_POSE = 0.3  # Seconds of zeros that shrink a mean over a pose that is seldom taken.
 
@@ -26,6 +28,8 @@ class Means(Protocol):
 class Window(ABC):
     xp: ModuleType  # NumPy or jax.numpy, whichever the arrays need.
     step: float  # Seconds in a frame.
+    age: Values  # Seconds of the meeting that it has seen.
+    reach: Values  # Live, the share of the next second that is known; offline, 2.
 
     @abstractmethod
     def now(self, signal: Values) -> Values:
@@ -61,3 +65,7 @@ class Window(ABC):
         self, start: Fit, believe: Callable[[Fit], Values], refit: Callable[[Values, bool], Fit]
     ) -> Values:
         """The belief that EM comes to. `refit` is told whether the fit has had time to settle."""
+
+    @abstractmethod
+    def calibrated(self, looks: Looks, targets: Targets, labelled: Values) -> Calibrated:
+        """Each person calibrated on the frames within reach. `labelled` is (T, K)."""
