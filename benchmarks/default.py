@@ -75,6 +75,29 @@ def held_out() -> None:
     ami.show(title, pd.DataFrame(rows).T)
 
 
+def parts_of_the_graph() -> None:
+    """Each model is the held-out one, with no refit."""
+    variants = {
+        "as shipped": lambda model: model,
+        "no contrast": lambda model: model.replace("Cues", contrast=0),
+        "each frame alone": lambda m: m.without("WeakDurations").replace("Cues", contrast=0),
+        "with MutualGaze": lambda model: foa.Model(*model.factors, foa.MutualGaze()),
+    }
+    outcomes, agreement = {name: [] for name in variants}, []
+    for meeting in ami.meetings():
+        model = ami.fitted_without("default", ami.series(meeting))
+        for name, changed in variants.items():
+            outcomes[name].append(Outcome.of(changed(model).decode(meeting), meeting))
+        joint, part = variants["with MutualGaze"](model), meeting.sel(time=slice(300, 420))
+        exact, near = (joint.decode(part, method=m)["target"] for m in ("exact", "approximate"))
+        agreement.append(float((exact == near).mean()))
+    table = pd.DataFrame({name: summarise(own) for name, own in outcomes.items()}).T[COLUMNS]
+    ami.show("AMI replay (real labels, simulated pose)", table)
+    print(
+        f"With MutualGaze, approximate and exact paths agree in {np.mean(agreement):.1%} of frames"
+    )
+
+
 def live() -> None:
     """A tracker with a second's lag gives what `filter` does."""
     for folder in ("child-robot", "studies", "ami-replay"):
@@ -103,6 +126,9 @@ def group_sizes() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (real, studies, held_out, live, group_sizes)}
+    parts = {
+        part.__name__: part
+        for part in (real, studies, held_out, parts_of_the_graph, live, group_sizes)
+    }
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -8,7 +8,9 @@ from foa_pgm.inference import Coupling
 from foa_pgm.inference.approximate import crowds
 from foa_pgm.inference.approximate.messages import given_others, messages
 from foa_pgm.live.feeds import replay
+from foa_pgm.models import model_of
 from foa_pgm.models.graph.states import largest_group
+from foa_pgm.models.rehearsals import invent_study
 
 
 class Mutual(foa.Pairwise):
@@ -88,6 +90,14 @@ def test_a_large_group_switches_by_itself(truth):
     focus = truth.decode(meeting)
     assert focus.method == "belief propagation" and foa.score(focus, meeting).accuracy > 0.5
     np.testing.assert_allclose(focus.probability.sum("candidate"), 1, atol=1e-4)
+
+
+def test_the_default_keeps_its_networks_and_invents_no_crowd():
+    meeting = invent_study(0, people=16, seconds=30, social=False, tracker="head", ease=0)
+    default = foa.load_model()
+    focus, alone = default.decode(meeting), default.without("SharedFocus").decode(meeting)
+    assert focus.method == "belief propagation" and model_of(focus).factors == default.factors
+    assert foa.score(focus, meeting).accuracy > max(0.6, foa.score(alone, meeting).accuracy - 0.03)
 
 
 def test_a_large_group_is_tracked_live(truth):
