@@ -1,6 +1,7 @@
 """report.html."""
 
 import json
+import warnings
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,10 +11,11 @@ import xarray as xr
 
 from foa_pgm.analysis.addressees import addressees
 from foa_pgm.analysis.ambiguity import ambiguities
-from foa_pgm.analysis.measures import measure
+from foa_pgm.analysis.measures import both_ways, measure
 from foa_pgm.analysis.separability import CONFUSED, confusions, fitted_targets
 from foa_pgm.data.focus import LABELS, as_focus, indices_of
 from foa_pgm.data.meeting import edges_of, scene_of, utterances
+from foa_pgm.errors import FoaWarning, InputError
 from foa_pgm.io.files import PathLike, write_text
 from foa_pgm.io.media import videos_of
 from foa_pgm.io.video_links import seen_from
@@ -23,6 +25,7 @@ from .colours import hex_colours
 from .html_page import render
 
 _SAMPLES = 40
+_MOST_ALONE = 6  # People. With the priors off, each takes a decoding of their own.
 _COLUMNS = {
     "attention_received": "Attention received",
     "attention_to_speaker": "Looks at the speaker",
@@ -85,7 +88,7 @@ def write_report(
         said=bool(data["said"]),
         video=video and quote(video.path.as_posix()),
         warnings=json.loads(focus.attrs.get("warnings", "[]")),
-        table=_table(measures, people),
+        table=_table(measures, _with_priors_off(focus), people),
         ambiguous=ambiguities(focus).to_dict("records"),
         seats={name: _mix_ups(pairs[pairs["person"] == name]) for name in seen},
     )
@@ -99,24 +102,43 @@ def _said(focus: xr.Dataset, addressed: pd.DataFrame | None) -> pd.DataFrame:
     return utterances(focus).assign(to=to).fillna({"to": ""})
 
 
-def _table(measures: pd.DataFrame, people: list[str]) -> dict[str, object]:
+def _with_priors_off(focus: xr.Dataset) -> pd.Series | None:
+    """The value of each row of `measure`, if there is any social context, and it can be had."""
+    people = focus.sizes["person"]
+    if people > _MOST_ALONE or (people < 2 and not {"speaking", "since_slide"} & set(focus)):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore", category=FoaWarning):  # It has warned before.
+            alone = both_ways(focus).get("off")
+    except InputError:  # A factor of the user's own may not be loaded.
+        return None
+    return None if alone is None else measure(alone, samples=0, surrogates=0)["value"]
+
+
+def _table(measures: pd.DataFrame, off: pd.Series | None, people: list[str]) -> dict[str, object]:
     own = measures.assign(
-        person=measures["person"].where(measures["person"] != "", measures["target"])
+        person=measures["person"].where(measures["person"] != "", measures["target"]),
+        off=np.nan if off is None else off,
     )
     names = [name for name in _COLUMNS if name in set(own["measure"])]
     rows = own[own["measure"].isin(names)].set_index(["person", "measure"])
     time = own[own["measure"] == "looks_at"].groupby("person").first()
     missing = time["missing_seconds"] / (time["missing_seconds"] + time["seconds"])
 
-    def cell(person: str, name: str) -> tuple[str, str]:
+    def cell(person: str, name: str) -> tuple[str, str, str]:
         if (person, name) not in rows.index:
-            return "–", ""
-        value, low, high = rows.loc[(person, name), ["value", "low", "high"]]
+            return "–", "", ""
+        value, low, high, alone = rows.loc[(person, name), ["value", "low", "high", "off"]]
         show = ("{:.2f}" if name.endswith("ratio") else "{:.0%}").format
         interval = f"{show(low)} to {show(high)}" if low <= high else ""
-        return "–" if np.isnan(value) else show(value), interval
+        return (
+            "–" if np.isnan(value) else show(value),
+            interval,
+            "" if np.isnan(alone) else show(alone),
+        )
 
     return {
+        "has_off": off is not None,
         "head": [_COLUMNS[name] for name in names],
         "rows": [
             (p, f"{np.nan_to_num(missing[p]):.0%}", [cell(p, n) for n in names]) for p in people

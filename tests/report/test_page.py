@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import av
 import numpy as np
@@ -96,3 +97,11 @@ def test_colours_stay_apart_for_the_colour_blind(vision):
     colours = candidate_colours([*"abcdefgh", "unfocused"])[:-1, :3]
     seen = (colours**2.2 @ np.transpose(vision)).clip(0, 1) ** (1 / 2.2)
     assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(seen, 2)) > 0.13
+
+
+def test_findings_have_their_priors_off_value_beside_them(focus, tmp_path):
+    foa.write_report(focus, tmp_path / "report.html")
+    table = foa.measure_both_ways(focus, samples=0).query("measure == 'attention_to_speaker'")
+    on, off = table.query("person == 'P2'").value
+    cell = rf"<td>{on:.0%}<small>[^<]*</small><small>priors off: {off:.0%}<"
+    assert on != off and re.search(cell, (tmp_path / "report.html").read_text("utf-8"))
