@@ -1,11 +1,12 @@
 """Each measure's agreement with the coders' value, and how often its interval covers that.
 
 The labels are measured over the same time as the model: where there is both a pose and a label.
-On AMI replay one series is left out at a time, and the two settings of the intervals are chosen for
-each series on the other three. The children's clips have real gaze, and one person each.
+On AMI replay one series is left out at a time. The children's clips have real gaze, and one person
+each. Name some of `PARTS` to run only those; `settings` searches for those of the intervals.
 """
 
 import itertools
+import sys
 
 import ami
 import numpy as np
@@ -124,26 +125,28 @@ def show(title: str, parts: list[pd.DataFrame]) -> None:
     table = pd.concat(parts, ignore_index=True)
     whole = table.groupby("measure", sort=False).apply(summary)
     ami.show(title, whole.assign(listed_as=[CATALOGUE[name].trust for name in whole.index]))
-    kinds = table.query("kind != '' and measure in ['looks_at', 'time_courses']")
+    kinds = table.query(
+        "kind != '' and measure in ['looks_at', 'attention_received', 'time_courses']"
+    )
     ami.show(
         "By kind", kinds.groupby(["measure", kinds["kind"].rename("of")], sort=False).apply(summary)
     )
 
 
-def on_ami() -> None:
-    for meeting, alone in itertools.product(ami.meetings(), (False, True)):
-        ami.held_out_focus(meeting, alone)
+def on_ami(alone: bool = False) -> None:
+    parts, scores = [], []
+    for meeting in ami.meetings():
+        pair = ami_pair(meeting, alone)
+        parts += measures(*pair, Persistence()), other_tables(*pair)
+        scores.append(foa.score(ami.held_out_focus(meeting, alone), meeting))
+    show(f"AMI replay, social priors {'off' if alone else 'on'}", parts)
+    print(f"Frame accuracy: {sum(scores[1:], scores[0]).accuracy:.3f}")
+
+
+def choose_settings() -> None:
     grid = pd.concat(map(with_settings, GRID), ignore_index=True)
     chosen = {name: best(grid[grid["series"] != name]) for name in ami.folds()}
     print(f"Chosen on all series: {best(grid)}\nand without each: {chosen}")
-    for alone in (False, True):
-        parts = []
-        for meeting in ami.meetings():
-            pair = ami_pair(meeting, alone)
-            parts += measures(*pair, chosen[ami.series(meeting)]), other_tables(*pair)
-        show(f"AMI replay, social priors {'off' if alone else 'on'}", parts)
-        accuracy = [foa.score(ami.held_out_focus(m, alone), m) for m in ami.meetings()]
-        print(f"Frame accuracy: {sum(accuracy[1:], accuracy[0]).accuracy:.3f}")
 
 
 def on_children() -> None:
@@ -154,6 +157,13 @@ def on_children() -> None:
     show("Children with a robot", parts)
 
 
+PARTS = {
+    "ami": on_ami,
+    "priors_off": lambda: on_ami(alone=True),
+    "children": on_children,
+    "settings": choose_settings,
+}
+
 if __name__ == "__main__":
-    on_ami()
-    on_children()
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -77,6 +77,11 @@ def with_columns(table: pd.DataFrame, kind: str, columns: Collection[str]) -> pd
     )
 
 
+def spelled_alike(names: pd.Series) -> pd.Series:
+    """Names that differ only in case or spacing, all spelled as the first of them is."""
+    return names.groupby(names.map(name_key)).transform("first")
+
+
 def with_known_names(table: pd.DataFrame, column: str, known: list[str], of: str) -> pd.DataFrame:
     """Respell a column's names as in `known`, whatever their case and spacing."""
     spelling = {name_key(name): name for name in known}

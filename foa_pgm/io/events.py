@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import xarray as xr
 
-from foa_pgm.data.tables import with_columns, with_known_names
+from foa_pgm.data.tables import spelled_alike, with_columns, with_known_names
 from foa_pgm.errors import InputError
 
 from .files import PathLike
@@ -24,10 +24,12 @@ class Events:
     def __init__(self, path: PathLike | None, meetings: Sequence[str]) -> None:
         self._table, self._is_alone = None, len(meetings) == 1
         if path is not None:
-            table = read_table(path, ["time"], _NAMES, text=_NAMES)
+            table = read_table(path, ["time"], _NAMES, text=_NAMES, every_row=True)
             if table.empty:
                 raise InputError(f"{path} lists no events; add a row for each")
             self._table = with_columns(table, "events", table.columns.difference(["person"]))
+            if "event" in table:
+                self._table["event"] = spelled_alike(table["event"])
             if "meeting" in table and not self._is_alone:
                 self._table = with_known_names(self._table, "meeting", list(meetings), "the study")
 

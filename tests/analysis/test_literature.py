@@ -190,6 +190,9 @@ def test_untrusted_measures_are_marked_and_have_no_interval(focus):
     poor = table[table.trust == "poor"]
     assert "glance_count" in set(poor.measure) and poor[["low", "high"]].isna().all(axis=None)
     assert table.query("measure == 'looks_at'").low.notna().all()
+    received = table.query("measure == 'attention_received'").set_index("target")
+    assert received.low.notna()[["P1", "screen"]].tolist() == [True, False]
+    assert received.trust["screen"] == "poor" != received.trust["P1"]
     assert set(foa.measure(coded()).trust) == {"coded"}
 
 
@@ -212,9 +215,10 @@ def test_the_other_tables_from_the_command_line(run, folder, tmp_path):
     assert 0 < len(long) < len(every) and (long.end - long.start).min() > 1.99
     assert table("--table", "cross-recurrence").lag.max() == 5
     events = tmp_path / "events.csv"
-    events.write_text("Time;Event;Person\n0:30,5;joke;p2\n")
+    events.write_text("Time;Event;Person\n0:30,5;joke;p2\n50;Joke;P2\n")
     courses = table("--table", "time-courses", "--events", events).query("event == 'joke'")
     assert set(courses.query("measure == 'looks_at_actor'").person) == {"P1", "P3"}
+    assert courses.events.max() == 2
     assert "add --table time-courses" in table("--events", events)
     assert "did you mean 'episode'" in table("--rule", "episodes=1")
     events.write_text("time\n30500\n")

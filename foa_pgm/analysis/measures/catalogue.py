@@ -19,6 +19,7 @@ class Definition(NamedTuple):
         of: What has a value. A `look` is a person with a target. A `pair` has one value, and a
             `partner` one in each direction. A `table` is not among the rows of `measure`.
         trust: From its correlation with coders' values, in benchmarks/measures.py.
+        only_for: That trust holds for targets of this role, and is poor for others.
         source: A key of `REFERENCES`.
         coupled: It relates a person to others, to speech or to slides, so it has a chance level,
             and the model's priors could produce it.
@@ -30,6 +31,7 @@ class Definition(NamedTuple):
     source: str
     meaning: str
     coupled: bool = False
+    only_for: str | None = None
 
 
 class Values(NamedTuple):

@@ -1,28 +1,28 @@
 # docs/measures.md repeats this, and a test holds the two together.
 measures:
   looks_at:
-    {of: look, unit: share, trust: good, source: Stiefelhagen 2002,
+    {of: look, unit: share, trust: fair, source: Stiefelhagen 2002,
      meaning: The share of a person's time on a target}
   looks_at_people:
-    {of: person, unit: share, trust: good, source: Sanchez-Cortes et al. 2013,
+    {of: person, unit: share, trust: poor, source: Sanchez-Cortes et al. 2013,
      meaning: The share of a person's time on any other person}
   attention_received:
-    {of: target, unit: share, trust: good, source: Sanchez-Cortes et al. 2013,
+    {of: target, unit: share, trust: good, only_for: person, source: Sanchez-Cortes et al. 2013,
      meaning: The share of the others' time on a target}
   mutual_gaze:
     {of: pair, unit: share, trust: good, source: Kendon 1967, coupled: true,
      meaning: The share of time in which two look at each other}
   joint_attention:
-    {of: pair, unit: share, trust: good, source: Yu and Smith 2013, coupled: true,
+    {of: pair, unit: share, trust: fair, source: Yu and Smith 2013, coupled: true,
      meaning: The share of time in which two look at the same target}
   shared_attention:
     {of: group, unit: share, trust: fair, source: Ba and Odobez 2008, coupled: true,
      meaning: The share of time in which over half of those seen look at one target}
   shared_attention_on:
-    {of: target, unit: share, trust: fair, source: Ba and Odobez 2008, coupled: true,
+    {of: target, unit: share, trust: poor, source: Ba and Odobez 2008, coupled: true,
      meaning: The share of time in which over half of those seen look at this target}
   looking_while_speaking:
-    {of: person, unit: share, trust: fair, source: Sanchez-Cortes et al. 2013, coupled: true,
+    {of: person, unit: share, trust: good, source: Sanchez-Cortes et al. 2013, coupled: true,
      meaning: The share of speaking time on any person}
   looking_while_listening:
     {of: person, unit: share, trust: fair, source: Sanchez-Cortes et al. 2013, coupled: true,
@@ -31,10 +31,10 @@ measures:
     {of: person, unit: ratio, trust: fair, source: Sanchez-Cortes et al. 2013, coupled: true,
      meaning: Looking while speaking over looking while listening}
   attention_to_speaker:
-    {of: person, unit: share, trust: good, source: Stiefelhagen 2002, coupled: true,
+    {of: person, unit: share, trust: fair, source: Stiefelhagen 2002, coupled: true,
      meaning: The share of listening time on someone who speaks}
   gaze_at_turn_start:
-    {of: person, unit: share, trust: fair, source: Ho et al. 2015, coupled: true,
+    {of: person, unit: share, trust: good, source: Ho et al. 2015, coupled: true,
      meaning: The share of the first second of a person's turns on any person}
   gaze_at_turn_end:
     {of: person, unit: share, trust: fair, source: Ho et al. 2015, coupled: true,

@@ -14,7 +14,7 @@ from foa_pgm.errors import InputError
 from foa_pgm.scene.scene import UNFOCUSED
 
 from ..draws import Persistence, draws
-from .catalogue import CATALOGUE, POOR, Values, trust_in
+from .catalogue import CATALOGUE, CODED, POOR, Values, trust_in
 from .chance import SURROGATES, Chance, mean_of
 from .events import events
 from .frames import Frames, Rules
@@ -149,12 +149,12 @@ class _Rows:
 
     def names(self, focus: xr.Dataset) -> dict[str, NDArray]:
         people, candidates = (np.append(focus[dim].values, "") for dim in ("person", "candidate"))
-        cells = self._cells.values()
+        cells, trust = self._cells.values(), self._each(lambda name: trust_in(name, focus))
         return {
             "measure": self._each(lambda name: name),
             "person": people[np.concatenate([one.person for one in cells])],
             "target": candidates[np.concatenate([one.target for one in cells])],
-            "trust": self._each(lambda name: trust_in(name, focus)),
+            "trust": np.where(self._is_poor() & (trust != CODED), POOR, trust),
         }
 
     def interval(self, drawn: list[NDArray]) -> dict[str, NDArray]:
@@ -162,8 +162,7 @@ class _Rows:
         low, high = np.full((2, len(self.value)), np.nan)
         if drawn:
             values = np.array([self._flat(shares(Looks(self._frames, one))) for one in drawn])
-            trusted = self._each(lambda name: CATALOGUE[name].trust != POOR)
-            has = np.flatnonzero(trusted[: values.shape[1]])
+            has = np.flatnonzero(~self._is_poor()[: values.shape[1]])
             low[has], high[has] = _quantiles(values[:, has], [0.5 - _LEVEL / 2, 0.5 + _LEVEL / 2])
         # The best path is smoother than any draw, and may fall outside them.
         return {"low": np.minimum(low, self.value), "high": np.maximum(high, self.value)}
@@ -184,6 +183,12 @@ class _Rows:
             "seconds": self._flat(spans),
             "missing_seconds": np.append(missing, missing.sum())[person],
         }
+
+    def _is_poor(self) -> NDArray:
+        role = self._frames.roles[np.concatenate([one.target for one in self._cells.values()])]
+        only_for = self._each(lambda name: CATALOGUE[name].only_for or "")
+        is_other = (only_for != "") & (only_for != role)
+        return is_other | self._each(lambda name: CATALOGUE[name].trust == POOR)
 
     def _flat(self, measures: Iterable[Values]) -> NDArray:
         flat = np.concatenate(
