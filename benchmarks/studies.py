@@ -15,7 +15,7 @@ import xarray as xr
 import foa_pgm as foa
 from foa_pgm.analysis.study.contrasts import contrast, holm
 
-PAIRS, SECONDS, STUDIES, UNITS = 60, 120, 500, 12
+PAIRS, SECONDS, STUDIES, UNITS = 40, 120, 500, 12
 PULLS = {"plain": 0.0, "plain again": 0.0, "raised": 0.5}  # Nats for each step.
 OUTCOME = "looking_while_listening", "Child", ""
 SCENE = foa.Scene(

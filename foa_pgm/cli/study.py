@@ -32,6 +32,7 @@ def study(
     chance: Annotated[
         Literal["shifted", "swapped"], typer.Option(help="How partners are decoupled.")
     ] = "shifted",
+    coded: options.CodedFiles = None,
     agreement: Annotated[
         Path | None, typer.Option(exists=True, help="Coders' labels, as for `foa score`.")
     ] = None,
@@ -57,6 +58,7 @@ def study(
             rules=options.rules(rule),
             seed=seed,
             events=events,
+            coded=coded or (),
             agreement=agreement,
             from_labels=from_labels,
             model=model,

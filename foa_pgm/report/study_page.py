@@ -10,7 +10,7 @@ import pandas as pd
 
 from foa_pgm.analysis.measures.catalogue import CATALOGUE, POOR
 from foa_pgm.analysis.study import Study
-from foa_pgm.analysis.study.contrasts import LEVEL
+from foa_pgm.analysis.study.contrasts import CORRECTED, LEVEL
 from foa_pgm.analysis.study.outcomes import describe
 from foa_pgm.io.files import PathLike, staged
 from foa_pgm.io.formats.csv_file import table_text
@@ -90,7 +90,7 @@ def _row(row: pd.Series, beside: dict[str, str]) -> dict[str, object]:
         "about": f"{definition.unit}; {row['trust']}",
         "meaning": definition.meaning,
         "is_found": is_found,
-        "may_be_priors": is_found and not holds and row["trust"] != "corrected",
+        "may_be_priors": is_found and not holds and row["trust"] != CORRECTED,
         "cells": [
             (number("mean_baseline"), f"SD {number('sd_baseline')}, n {row['n_baseline']}"),
             (number("mean"), f"SD {number('sd')}, n {row['n']}"),

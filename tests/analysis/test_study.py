@@ -73,6 +73,7 @@ def test_error_rates_are_nominal_and_an_effect_is_recovered(shared):
     assert 0.03 < (contrast(one[:10], other[-10:]).p < 0.05).mean() < 0.065
     found = contrast(one[:10], other[-10:] + 0.8)
     assert found.g.mean() == pytest.approx(0.8, abs=0.03)
+    assert ((found.g_low > 0) == (found.low > 0)).all()
     for low, high in ("low", "high"), ("g_low", "g_high"):
         assert 0.93 < ((found[low] < 0.8) & (found[high] > 0.8)).mean() < 0.98
 
@@ -174,8 +175,8 @@ def test_a_finding_that_the_priors_made_is_marked(tmp_path):
         meeting = foa.make_meeting(scene_of(), pose, speech=speech, name=f"m{n}")
         about = json.dumps({"condition": "ab"[n // 3]})
         focuses.append(eager.decode(meeting, adapt=False).assign_attrs(about=about))
-    result = foa.study(focuses, measures=["looks_at_people", "glance_count"])
-    row = result.contrasts.set_index(KEY).loc["looks_at_people", "Child", ""]
+    result = foa.study(focuses, measures=["looks_at", "glance_count"])
+    row = result.contrasts.set_index(KEY).loc["looks_at", "Child", "Parent"]
     assert row.p < 0.01 and abs(row.difference_off) < 0.01
     assert "glance_count_red_toy_untrusted" in result.tables["people"]
     assert "a custom model (factors HeadPose, Speaker" in result.methods
@@ -215,3 +216,32 @@ def test_from_a_manifest_to_the_page(run, simulation, tmp_path):
     assert run("study", manifest, "-o", out, "--from-labels", "--measure", "mutual_gaze")[0] == 0
     assert (out / "methods.txt").read_text() == "My own words"
     assert "coders' labels" in (out / "methods-2.txt").read_text("utf-8")
+
+
+def test_a_coded_sample_removes_a_bias_that_passes_for_an_effect(run, tmp_path):
+    """The child looks at the parent for half the time. In `b` the model misses half of that."""
+    random, rows, starts = np.random.default_rng(0), [], np.arange(0, 200, 2.0)
+    for n in range(6):
+        truth = random.permutation(np.repeat(["Parent", "red toy"], 50))
+        guess = np.where(random.random(100) < 0.5 * (n > 2), "red toy", truth)
+        looks = pd.DataFrame(
+            {"start": starts, "end": starts + 2, "person": "Child", "target": guess}
+        )
+        meeting = foa.resample(foa.make_meeting(scene_of(), labels=looks, name=f"m{n}"), 0.2)
+        focus = foa.focus_of_labels(meeting).drop_vars("clamped").sel(person=["Child"])
+        made = {"model": json.dumps(foa.Model(foa.Speaker()).to_dict()), "foa_pgm": "0.1.0"}
+        about = json.dumps({"condition": "ab"[n > 2]})
+        focus = focus.assign(pan=(("time", "person"), np.zeros((1000, 1))))
+        foa.export_focus(
+            focus.assign_attrs(made, method="exact", about=about), tmp_path / f"out/m{n}/focus.nc"
+        )
+        rows.append(looks.assign(meeting=f"m{n}", target=truth)[n % 2 :: 2])
+    pd.concat(rows).to_csv(tmp_path / "coded.csv", index=False)
+    options = "--coded", tmp_path / "coded.csv", "--measure", "looks_at_people"
+    status, printed = run("study", tmp_path / "out", "-o", tmp_path / "study", *options)
+    assert status == 0, printed
+    (row,) = pd.read_csv(tmp_path / "study/contrasts.csv").itertuples()
+    assert row.trust == "corrected" and row.high_uncorrected < -0.1 < row.difference
+    assert row.low < 0 < row.high
+    methods = (tmp_path / "study/methods.txt").read_text("utf-8")
+    assert "Angelopoulos, A." in methods and "10.0 person-minutes" in methods and "0.1.0" in methods

@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtri, stdtr, stdtrit
 
 from ..measures.catalogue import POOR
 
 LEVEL = 0.95
+CORRECTED = "corrected"  # The trust in a measure that a coded sample has corrected.
+_UPPER = 0.5 + LEVEL / 2
 _BESIDE = ["difference", "low", "high", "g", "p"]
 
 
@@ -39,7 +41,7 @@ def contrast(baseline: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
         shared = r**2 * v1 * v2 * (pairs - 1).clip(0) / ((n1 - 1) * (n2 - 1))
         spread_df = (v1 + v2) ** 2 / (v1**2 / (n1 - 1) + v2**2 / (n2 - 1) + 2 * shared)
         shrink, d = (1 - 3 / (4 * spread_df - 1)).where(error.notna()), difference / spread
-        g_reach = shrink * half_width(np.sqrt((error / spread) ** 2 + d**2 / (2 * spread_df)), df)
+        g_low, g_high = (side * _least(side * d, reach / spread, spread_df) for side in (1, -1))
     columns = {"n_baseline": n1, "n": n2, "n_paired": pairs}
     columns |= {
         "mean_baseline": one.mean(),
@@ -48,12 +50,24 @@ def contrast(baseline: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
         "sd": v2**0.5,
     }
     columns |= {"difference": difference, "low": difference - reach, "high": difference + reach}
-    columns |= {"g": shrink * d, "g_low": shrink * d - g_reach, "g_high": shrink * d + g_reach}
+    columns |= {"g": shrink * d, "g_low": g_low, "g_high": g_high}
     return pd.DataFrame(columns | {"t": t, "df": df, "p": 2 * stdtr(df, -t.abs())})
 
 
+def _least(d: pd.Series, reach: pd.Series, df: pd.Series) -> pd.Series:
+    """The lower limit of a standardised difference, which is 0 just when that of the difference is.
+
+    At the limit, its distance from `d` is the root sum of squares of two errors: the difference's
+    own `reach`, and what the standard deviation's limit on that side would add.
+    """
+    excess, is_positive = d**2 - reach**2, d > reach
+    slack = np.sqrt(df / chdtri(df, np.where(is_positive, _UPPER, 1 - _UPPER))) - 1
+    root = np.sqrt(reach**2 + slack**2 * excess)
+    return (excess / (d + root)).where(is_positive, (d - root) / (1 - slack**2))
+
+
 def half_width(error: pd.Series, df: ArrayLike) -> pd.Series:
-    return error * stdtrit(df, 0.5 + LEVEL / 2)
+    return error * stdtrit(df, _UPPER)
 
 
 def holm(p: ArrayLike) -> NDArray:

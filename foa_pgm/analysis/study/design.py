@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 import xarray as xr
 
+from foa_pgm.data.tables import spelled_alike
 from foa_pgm.errors import InputError, suggest, warn
 from foa_pgm.io.formats.csv_file import column_key
 from foa_pgm.io.manifest import Entry, groups_of
@@ -38,6 +39,15 @@ class Design(NamedTuple):
         """Rows indexed by meeting, averaged within each condition and unit."""
         keys = [one[values.index].to_numpy() for one in (self.condition, self.unit)]
         return values.groupby(keys, sort=False).mean().rename_axis(["condition", "unit"])
+
+    def others_like(self, meeting: str) -> list[str]:
+        """Other units' meetings in the same condition."""
+        alike = (self.condition == self.condition[meeting]) & (self.unit != self.unit[meeting])
+        if not alike.any():
+            raise InputError(
+                f"{meeting} has nobody in its condition to swap with; leave out --chance"
+            )
+        return list(alike.index[alike])
 
 
 def design_of(
@@ -93,12 +103,11 @@ def _only_condition(about: pd.DataFrame) -> str | None:
 
 
 def _filled(about: pd.DataFrame, column: str) -> pd.Series:
-    """Values that differ only in case or spacing are one."""
     if (empty := about[column].isna()).any():
         raise InputError(
             f"{empty.idxmax()} has no {column}; fill it in the manifest, and decode again"
         )
-    return about[column].groupby(about[column].map(name_key)).transform("first")
+    return spelled_alike(about[column])
 
 
 def _units(

@@ -17,7 +17,7 @@ from ..measures import Rules
 from ..measures.catalogue import CATALOGUE, POOR, REFERENCES
 from ..measures.chance import SURROGATES
 from ..reliability import Reliability
-from .contrasts import LEVEL
+from .contrasts import CORRECTED, LEVEL
 from .design import Design
 from .outcomes import in_words
 
@@ -47,10 +47,13 @@ class Methods(NamedTuple):
     trust: pd.Series
     contrasts: pd.DataFrame
     agreement: Reliability | None
-    corrected: Sequence[str]
     is_averaged: bool
     chance: str
     rules: Rules
+
+    @property
+    def corrected(self) -> list[str]:
+        return list(self.trust.index[self.trust == CORRECTED])
 
     def text(self) -> str:
         parts = self._data(), self._coding(), self._quality(), self._measures(), self._tests()

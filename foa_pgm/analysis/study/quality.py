@@ -3,11 +3,13 @@
 import json
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from foa_pgm.data.focus import LABELS
 from foa_pgm.data.meeting import edges_of, in_room
 
+from ..estimates.plan import on_frames
 from ..measures.frames import Frames, Rules
 from ..reliability import Coding
 from ..scores import score
@@ -30,6 +32,15 @@ QUALITY = {
 }
 
 
+def can_test(focus: xr.Dataset, coding: Coding) -> bool:
+    """Whether a coding says anything that the focus was not told."""
+    if focus.attrs.get("method") == LABELS or not len(coding):
+        return False
+    if "clamped" not in focus or not isinstance(coding, pd.DataFrame):
+        return True
+    return bool(((on_frames(coding, focus) >= 0) & (focus["clamped"].values == "")).any())
+
+
 def quality_of(focus: xr.Dataset, coding: Coding | None) -> dict[str, object]:
     frames = Frames.of(focus.drop_vars("speaking", errors="ignore"), Rules())
     time, path = frames.seconds[:, None] * in_room(focus), frames.path_of(focus)
@@ -39,7 +50,7 @@ def quality_of(focus: xr.Dataset, coding: Coding | None) -> dict[str, object]:
     )
     chosen = np.take_along_axis(focus["probability"].values, path[..., None], 2)[..., 0]
     guessed = (path >= 0) & ~is_reviewed
-    scores = None if coding is None or focus.attrs.get("method") == LABELS else score(focus, coding)
+    scores = None if coding is None else score(focus, coding)
     notes = (json.loads(focus.attrs.get(key, "[]")) for key in ("warnings", "tracking_notes"))
     return {
         "minutes": np.ptp(edges_of(focus)) / 60,

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from foa_pgm.data.focus import LABELS, as_focus
+from foa_pgm.data.focus import as_focus
 from foa_pgm.errors import InputError, warn
 
+from ..estimates import estimate
 from ..measures import Rules, both_ways, cross_recurrence, measure, time_courses
 from ..reliability import Coding, reliability
-from .contrasts import contrasts
+from .contrasts import CORRECTED, contrasts
 from .design import Design, design_of
 from .methods import Methods
 from .outcomes import (
@@ -24,7 +25,7 @@ from .outcomes import (
     outcomes,
     recurrence_curves,
 )
-from .quality import quality_of
+from .quality import can_test, quality_of
 from .wide import wide_tables
 
 
@@ -61,7 +62,7 @@ def study(
     seed: int = 0,
     events: Mapping[str, pd.DataFrame | None] | None = None,
     codings: Mapping[str, Coding] | None = None,
-    corrected: pd.DataFrame | None = None,
+    coded: Mapping[str, pd.DataFrame] | None = None,
     progress: Callable[[str, float], object] = lambda *_: None,
 ) -> Study:
     """Contrast the conditions of meetings that carry a manifest's columns.
@@ -75,7 +76,7 @@ def study(
         each_person: Contrast each name by itself, or average a meeting's people. By default the
             first, if every meeting has the same few names, and those are not P1, P2, ...
         events, codings: By meeting: events for time courses, and coders' labels to agree with.
-        corrected: meeting, measure, person, target and value, to test in place of the model's.
+        coded: By meeting, a coded random sample. Shares are then corrected, as by `estimate`.
     """
     focuses, names = list(map(as_focus, meetings)), named_measures(measures)
     design = design_of(focuses, by, unit, baseline)
@@ -86,58 +87,51 @@ def study(
         name: one.assign_attrs(name=name, about="{}", ids="{}")
         for name, one in zip(design.unit.index, focuses)
     }
-    cast, codings = Cast.of(list(bare.values()), each_person), codings or {}
-    parts: list[tuple[pd.DataFrame, ...]] = []
-    for name, focus in bare.items():
-        progress(name, len(parts) / len(bare))
-        alike = (design.condition == design.condition[name]) & (design.unit != design.unit[name])
-        partners = [bare[other] for other in alike.index[alike]] if chance == "swapped" else []
-        if chance == "swapped" and not partners:
-            raise InputError(
-                f"{name} has nobody in its condition to swap with; use shifted partners"
-            )
-        parts.append(
-            _measured(focus, (events or {}).get(name), rules, partners=partners, seed=seed)
+    cast, parts = Cast.of(list(bare.values()), each_person), []
+    # This comes first, since it may refuse the sample.
+    corrected = _corrected(bare, coded, names, rules) if coded else None
+    for done, (name, focus) in enumerate(bare.items()):
+        progress(name, done / len(bare))
+        partners = (
+            [bare[other] for other in design.others_like(name)] if chance == "swapped" else []
         )
+        own_events = (events or {}).get(name)
+        parts.append(_measured(focus, own_events, rules, partners=partners, seed=seed))
     rows, recurrence, courses = (pd.concat(own, ignore_index=True) for own in zip(*parts))
     rows["corrected"] = np.nan if corrected is None else _beside(rows, corrected, ["meeting", *KEY])
 
     versions = _versions(rows, cast, names, design, is_chosen=bool(measures))
-    tested = versions["value"].columns
-    is_corrected = rows.groupby("measure")["corrected"].count() > 0
-    trust = (
-        rows.groupby("measure")["trust"]
-        .first()
-        .mask(is_corrected, "corrected")[tested.unique("measure")]
-    )
-    table = contrasts(
-        versions, trust[tested.get_level_values("measure")].set_axis(tested), design.levels
-    )
+    tested, by_measure = versions["value"], rows.groupby("measure")
+    # A measure that is poor for some targets is poor, which comes last in the alphabet.
+    trust = by_measure["trust"].max().mask(by_measure["corrected"].count() > 0, CORRECTED)
+    trust = trust[tested.columns.get_level_values("measure")]
+    table = contrasts(versions, trust.set_axis(tested.columns), design.levels)
     curves = pd.concat([recurrence_curves(recurrence, cast), event_curves(courses, cast)])
-    quality = pd.DataFrame(
-        [quality_of(one, codings.get(name)) for name, one in bare.items()], design.unit.index
-    )
-    pairs = [
-        (bare[name], one)
-        for name, one in codings.items()
-        if bare[name].attrs.get("method") != LABELS
-    ]
+
+    checks = {n: one for n, one in (codings or coded or {}).items() if can_test(bare[n], one)}
+    figures = [quality_of(one, checks.get(name)) for name, one in bare.items()]
+    quality = pd.DataFrame(figures, design.unit.index)
+    agreement = reliability((bare[name], one) for name, one in checks.items()) if checks else None
+    trust = trust[~trust.index.duplicated()]
     methods = Methods(
-        focuses,
-        design,
-        quality,
-        trust,
-        table,
-        reliability(pairs) if pairs else None,
-        list(trust.index[trust == "corrected"]),
-        not cast.roles,
-        chance,
-        rules,
+        focuses, design, quality, trust, table, agreement, not cast.roles, chance, rules
     )
-    wide = wide_tables(rows, versions["value"], quality, design, cast)
-    return Study(
-        design, table, versions["value"], mean_curves(curves, design), quality, wide, methods.text()
-    )
+    wide = wide_tables(rows, tested, quality, design, cast)
+    return Study(design, table, tested, mean_curves(curves, design), quality, wide, methods.text())
+
+
+def _corrected(
+    focuses: Mapping[str, xr.Dataset],
+    coded: Mapping[str, pd.DataFrame],
+    names: list[str],
+    rules: Rules,
+) -> pd.DataFrame:
+    """Each meeting has its own correction, so a test between units holds the coding's error too."""
+    pairs = [(one, coded[name]) for name, one in focuses.items() if len(coded.get(name, ()))]
+    rows = estimate(pairs, rules=rules, measures=names)
+    if lacking := sorted(set(focuses) - set(rows["meeting"])):
+        warn(f"nothing is coded of {', '.join(lacking)}, so corrected contrasts leave that out")
+    return rows
 
 
 def _measured(
@@ -185,6 +179,7 @@ def _versions(
         warn(f"the meetings give no value of {', '.join(lacking)} to contrast")
     if not is_chosen and len(values) > 2:
         # With two people, some measures are others again.
-        values = values.loc[:, ~values.round(9).T.duplicated()]
+        plain = units["uncorrected"].fillna(units["value"])[values.columns]
+        values = values.loc[:, ~plain.round(9).T.duplicated()]
     found = {name: units[name][values.columns] for name in columns}
     return {name: one for name, one in found.items() if one.notna().any(axis=None)}

@@ -48,7 +48,7 @@ def wide_tables(
         units: The outcomes that are tested, by condition and unit.
     """
     person, target = cast.place(rows, "person"), cast.place(rows, "target")
-    trust = rows.groupby("measure")["trust"].first()
+    trust = rows.groupby("measure")["trust"].max()  # Poor, if it is for any target.
     tables = {
         "people": _people(rows[(person >= 0) != (target >= 0)], person, design, trust),
         "pairs": _pairs(rows[(person >= 0) & (target >= 0)], person < target, design, trust),

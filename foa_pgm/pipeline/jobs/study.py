@@ -8,6 +8,7 @@ from foa_pgm.analysis.measures import Rules
 from foa_pgm.analysis.study import Study
 from foa_pgm.analysis.study.outcomes import named_measures
 from foa_pgm.errors import InputError, noting_warnings
+from foa_pgm.io.coded import with_coded
 from foa_pgm.io.events import Events
 from foa_pgm.io.files import PathLike, Paths
 from foa_pgm.report.study_page import write_study
@@ -41,6 +42,7 @@ def study(
     rules: Rules = Rules(),  # noqa: B008
     seed: int = 0,
     events: PathLike | None = None,
+    coded: Paths = (),
     agreement: PathLike | None = None,
     from_labels: bool = False,
     model: Model | PathLike | None = None,
@@ -50,8 +52,9 @@ def study(
 
     Args:
         meetings: A corpus's results, or a manifest. They are found as by `measures`.
-        events: For time courses, as for `measures`.
-        agreement: Coders' labels of some of the meetings, as the second argument of `score`.
+        events, coded: For time courses, and a coded random sample, as for `measures`.
+        agreement: Coders' labels of some of the meetings, as the second argument of `score`. By
+            default, the coded sample.
     """
     if (folder := Path(out)).is_file() or folder.suffix.lower() in (".html", ".csv"):
         raise InputError(f"{out}: a study has many files; give --out a folder")
@@ -59,6 +62,7 @@ def study(
     entries = entries_of(meetings)
     given = Events(events, [entry.name for entry in entries])
     focuses = list(open_focuses(entries, {}, model, from_labels, progress))
+    samples = with_coded(focuses, coded, len(focuses)) if coded else ()
     result = of_focus.study(
         focuses,
         by=by,
@@ -71,6 +75,7 @@ def study(
         seed=seed,
         events={one.attrs["name"]: given.of(one) for one in focuses},
         codings=references_for(focuses, Path(agreement)) if agreement else None,
+        coded={one.attrs["name"]: spans for one, spans in samples},
         progress=progress,
     )
     with ResultsFolder(folder).writing(replacing=_OURS) as scratch:
