@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from jax import Array
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt, PositiveFloat
+from pydantic import Field
 
 from foa_pgm.inference.approximate.crowds import at_least_one
 from foa_pgm.scene.scene import UNFOCUSED
@@ -29,8 +29,6 @@ class SharedFocus(Count):
     Attributes:
         frequency: d_1, d_2, ..., up to a common factor. For another number of people, it is read
             as a histogram over the group's share of them and binned again.
-        beyond: It leaves groups of up to this many alone, and grows to its full `weight` in twice
-            as many.
     """
 
     history: ClassVar = 0
@@ -41,11 +39,6 @@ class SharedFocus(Count):
         0.14,
         0.01,
     )
-    beyond: NonNegativeInt = 0
-    weight: PositiveFloat = 1.0
-
-    def applies_to(self, meeting: xr.Dataset) -> bool:
-        return meeting.sizes["person"] > self.beyond
 
     def features(self, meeting: xr.Dataset) -> NDArray:
         allowed, roles = (meeting.variables[name].values for name in ("allowed", "role"))
@@ -54,8 +47,7 @@ class SharedFocus(Count):
 
     def log_potential(self, log_chance: Array, room: Room) -> Array:
         wanted = _overlap(len(room.own), len(self.frequency)) @ jnp.array(self.frequency)
-        weight = self.weight * (min(1, len(room.own) / self.beyond - 1) if self.beyond else 1)
-        return weight * (jnp.log(wanted / wanted.sum()) - log_chance)
+        return jnp.log(wanted / wanted.sum()) - log_chance
 
 
 @functools.lru_cache(64)

@@ -121,10 +121,6 @@ factors:
     ending: 0.7
     growth: 5.0
     weight: 0.04
-- SharedFocus:
-    frequency: [0.3, 0.55, 0.14, 0.01]
-    beyond: 8
-    weight: 0.15
 training:
   status: converged
   objective: [-611806.977781415, -611806.977781415]
