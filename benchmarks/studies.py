@@ -13,6 +13,7 @@ import pandas as pd
 import xarray as xr
 
 import foa_pgm as foa
+from foa_pgm.analysis.measures.catalogue import POOR
 from foa_pgm.analysis.study.contrasts import contrast, holm
 
 PAIRS, SECONDS, STUDIES, UNITS = 40, 120, 500, 12
@@ -74,7 +75,7 @@ def main() -> None:
     print(f"All {PAIRS} pairs. True looks:\n{true[columns]}")
     print(f"Decoded:\n{ours[[*columns, 'difference_off']]}")
 
-    trusted = found.contrasts.query("trust != @POOR").set_index(key[2:]).index.unique()
+    trusted = found.contrasts[found.contrasts["trust"] != POOR].set_index(key[2:]).index.unique()
     outcomes, rows = found.outcomes[trusted], {}
     for design, shared in ("paired", UNITS), ("half paired", UNITS // 2), ("independent", 0):
         null = drawn_studies(outcomes, "plain again", shared)
