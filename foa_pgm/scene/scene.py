@@ -14,8 +14,10 @@ from pydantic import (
     ConfigDict,
     Field,
     NonNegativeFloat,
+    ValidationError,
     model_validator,
 )
+from pydantic_core import InitErrorDetails
 
 from foa_pgm.errors import InputError, suggest
 
@@ -160,7 +162,7 @@ class Target(_Declaration):
             raise ValueError("give either `position` or `angles`")
         if any(one[0] >= later[0] for one, later in itertools.pairwise(self.path or ())):
             raise ValueError("a `path` is [time, x, y, z] for each place, with the times rising")
-        if self.position is None and any(self.size):
+        if self.angles and any(self.size):
             raise ValueError("`size` needs a `position`; remove it")
         if self.role == UNFOCUSED:
             raise ValueError(f"the role {UNFOCUSED!r} is built in; choose another")
@@ -301,10 +303,11 @@ class Scene(_Declaration):
             if any(one[1] > later[0] for one, later in itertools.pairwise(spans)):
                 raise ValueError(f"participants.{person}.examples overlap in time; shorten one")
         for name, target in self.targets.items():
-            if not target.is_placed and name not in shown:
-                raise ValueError(
-                    f"targets.{name}: give either `position` or `angles`, "
-                    "or give someone `examples` of looking at it"
+            if not target.is_placed and (name not in shown or any(target.size)):
+                raise _error_at(
+                    ("targets", name),
+                    "give either `position` or `angles`, or else `examples` of looking at it "
+                    "and no `size`",
                 )
 
     def _check_names(self) -> None:
@@ -354,6 +357,14 @@ class Scene(_Declaration):
 
 class _HasLayout(BaseModel):
     layout: Layout
+
+
+def _error_at(place: tuple[str, ...], message: str) -> ValidationError:
+    """With its place, so that a scene file's line can be named."""
+    details = InitErrorDetails(
+        type="value_error", loc=place, input=None, ctx={"error": ValueError(message)}
+    )
+    return ValidationError.from_exception_data("Scene", [details])
 
 
 def _meet(ones: Spans | None, others: Spans | None) -> bool:

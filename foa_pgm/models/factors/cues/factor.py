@@ -15,7 +15,6 @@ from foa_pgm.models.graph.factor import Features, Observation
 from foa_pgm.models.graph.room import Room
 from foa_pgm.models.network import Network, log_probabilities
 from foa_pgm.networks.layers import Values
-from foa_pgm.scene.scene import UNFOCUSED
 
 from ..meeting_arrays import MeetingArrays
 from . import migration, offline
@@ -26,8 +25,7 @@ from .inputs import input_names
 from .signals import Signals
 from .windows import Memory, RecentWindow
 
-_OFFSET_LIMIT = 45  # Degrees.
-_LOST = 0.2  # The share of time unfocused from which a head may be far off the scene.
+_SUSPECT, _OFFSET_LIMIT = 35, 45  # Degrees.
 _OLD_LIMIT = 5  # People.
 
 
@@ -66,11 +64,12 @@ class Cues(Observation):
         everyone = offline.each_person(MeetingArrays.of(meeting, labels="clamped"))
         first, *_, belief = offline.beliefs(everyone, networks, self.without)
         for head, person in zip((one.heads for one in everyone), meeting["person"].values):
-            # A head that is far off the scene is taken to look at nothing, and then only the first
-            # guess, which trusts the mean pose, shows how far.
-            is_lost = (belief[:, head.people] @ head.signals.role(UNFOCUSED)).mean() > _LOST
-            fit = head.fit((first if is_lost else belief)[:, head.people], with_drift=False)
-            if (offset := np.abs(fit.offset).max()) > _OFFSET_LIMIT:
+            # The last guess explains some of an offset away, and the first may imagine one.
+            rough, fitted = (
+                np.abs(head.fit(guess[:, head.people], with_drift=False).offset).max()
+                for guess in (first, belief)
+            )
+            if (offset := max(fitted, rough * (fitted > _SUSPECT))) > _OFFSET_LIMIT:
                 warn(
                     f"{meeting.attrs.get('name')}: {person}'s pose is {offset:.0f}° off the scene; "
                     "check the positions, `facing` and the signs of the angles"
