@@ -243,7 +243,7 @@ for folder in sys.argv[1:]:
 def test_a_full_disk_or_a_kill_leaves_earlier_results_whole(run, folder, tmp_path, ending):
     command = ["decode", str(folder), "-o", str(tmp_path / "out"), "-m"]
     assert run(*command, "mixture")[0] == 0
-    before = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    before = {p.name: p.read_bytes() for p in (tmp_path / "out").iterdir() if p.is_file()}
     # Only the report, which is written last, passes the limit. Its signal kills, unless ignored.
     code = f"""
 from resource import *
