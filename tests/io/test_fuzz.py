@@ -243,7 +243,12 @@ for folder in sys.argv[1:]:
 def test_a_full_disk_or_a_kill_leaves_earlier_results_whole(run, folder, tmp_path, ending):
     command = ["decode", str(folder), "-o", str(tmp_path / "out"), "-m"]
     assert run(*command, "mixture")[0] == 0
-    before = {p.name: p.read_bytes() for p in (tmp_path / "out").iterdir() if p.is_file()}
+
+    def results():
+        """The hidden record also notes what a run is about to write."""
+        return {path.name: path.read_bytes() for path in (tmp_path / "out").glob("[!.]*")}
+
+    before = results()
     # Only the report, which is written last, passes the limit. Its signal kills, unless ignored.
     code = f"""
 from resource import *
@@ -259,4 +264,6 @@ main()
         if ending == "full"
         else done.returncode < 0
     )
-    assert {p.name: p.read_bytes() for p in (tmp_path / "out").iterdir() if p.is_file()} == before
+    assert results() == before
+    assert "PanMixture" in foa.read_result(tmp_path / "out").attrs["model"]
+    assert run(*command, "speaker")[0] == 0 and results() != before
