@@ -118,6 +118,7 @@ def _scene(scene: Scene, names: dict[str, str], roles: dict[str, str]) -> Scene:
     participants = {
         names[name]: one.model_dump(exclude={"voice"})
         | {"looks_at": one.looks_at and [names[target] for target in one.looks_at]}
+        | {"examples": one.examples and {names[key]: at for key, at in one.examples.items()}}
         for name, one in scene.participants.items()
     }
     targets = {
@@ -144,9 +145,12 @@ def _renamed(focus: xr.Dataset, names: dict[str, str], roles: dict[str, str]) ->
         return focus[name].dims, swap(focus[name].values)
 
     text = {name for name, one in focus.data_vars.items() if one.dtype.kind in "OSUT"}
-    named = {name: swapped(name, names) for name in ("target", "clamped") if name in text}
+    named = {
+        name: swapped(name, names) for name in ("target", "clamped", "example") if name in text
+    }
+    labelled = [name for name in ("person", "candidate", "mover") if name in focus.coords]
     return (
         focus.drop_vars(text)
         .assign(named | {"role": swapped("role", roles)})
-        .assign_coords({name: swapped(name, names) for name in ("person", "candidate")})
+        .assign_coords({name: swapped(name, names) for name in labelled})
     )

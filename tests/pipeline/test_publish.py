@@ -16,9 +16,9 @@ def study(truth, tmp_path_factory):
     home = tmp_path_factory.mktemp("autism clinic")
     scene = foa.Scene(
         layout={"shape": "round_table", "people": ["Annika Lindqvist", "张伟", "check first"]},
-        participants={"张伟": {"voice": "Zoom voice"}},
+        participants={"张伟": {"voice": "Zoom voice", "examples": {"mother_eva": [20, 22]}}},
         targets={
-            "AnnikasLaptop": {"position": [0, 3, 1.9], "role": "toy of 张伟"},
+            "AnnikasLaptop": {"path": [[0, 0, 3, 1.9], [40, 0.3, 3, 1.9]], "role": "toy of 张伟"},
             "mother_eva": {"angles": {"张伟": [70, 0]}, "role": "person"},
         },
         cameras={"Leeds": {"video": "visit.mp4", "sees": "张伟"}},
