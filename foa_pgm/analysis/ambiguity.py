@@ -8,6 +8,7 @@ import xarray as xr
 
 from foa_pgm.data.focus import indices_of
 from foa_pgm.data.meeting import edges_of, observed
+from foa_pgm.data.timeline import runs_of
 
 _LEAST_SHARE = 0.15  # Of the time in which someone is seen.
 _LEAST_ODDS = 0.25  # On the other name, against the one that was chosen.
@@ -33,7 +34,7 @@ def ambiguities(focus: xr.Dataset) -> pd.DataFrame:
         odds = np.quantile(chances / chances[:, [target]].clip(1e-6), 0.25, axis=0)
         odds[target] = 0
         if odds[other := odds.argmax()] >= _LEAST_ODDS:
-            runs = np.flatnonzero(np.diff(looks, prepend=False, append=False)).reshape(-1, 2)
+            runs = runs_of(looks)
             longest = edges[runs[np.diff(runs).argmax()]]
             rows.append(
                 (person, *names[[target, other]], share, chances[:, other].mean(), *longest)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from foa_pgm.data.focus import LABELS, as_focus
 from foa_pgm.data.meeting import edges_of, in_room, observed, utterances
-from foa_pgm.data.timeline import frame_of
+from foa_pgm.data.timeline import frame_of, runs_of
 from foa_pgm.errors import InputError
 from foa_pgm.scene.scene import name_key, spelled
 
@@ -44,7 +44,7 @@ def query(
             raise InputError(
                 "say what to find: a speaker, an addressee, a word, or who looks where"
             )
-        found = pd.DataFrame(edges[np.diff(holds, prepend=0, append=0) != 0].reshape(-1, 2))
+        found = pd.DataFrame(edges[runs_of(holds)])
         found.columns = ["start", "end"]
     else:
         found = _spoken(focus, speaker, to, about)

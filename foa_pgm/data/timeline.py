@@ -32,6 +32,11 @@ def frame_of(times: NDArray, edges: NDArray) -> NDArray:
     return np.clip(np.searchsorted(edges, times, side="right") - 1, 0, len(edges) - 2)
 
 
+def runs_of(holds: NDArray) -> NDArray:
+    """(runs, 2): the first frame of each run in which it holds, and the frame after its last."""
+    return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+
+
 def longest_hold(usual: float) -> float:
     """Samples that are usually this far apart have a gap between them if they are any further."""
     return max(1.5 * usual, _ALWAYS_BRIDGED)

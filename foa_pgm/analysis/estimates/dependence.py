@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, optimize
 
+from foa_pgm.data.timeline import runs_of
+
 _LIFETIMES = 4.0 ** np.arange(-1, 5)  # Seconds for which errors may last.
 _LAG_BINS = 16
 _NEAR = 0.25  # Of the mean gap between runs of coding.
@@ -13,7 +15,7 @@ _NEAR = 0.25  # Of the mean gap between runs of coding.
 
 def stretch_starts(is_coded: NDArray) -> NDArray:
     """Each stretch's first frame. Runs that are unusually near are one stretch with gaps in it."""
-    first, after = np.flatnonzero(np.diff(is_coded, prepend=False, append=False)).reshape(-1, 2).T
+    first, after = runs_of(is_coded).T
     usual = (~is_coded).sum() / (len(first) + 1)
     return first[first - np.append(-np.inf, after[:-1]) > _NEAR * usual]
 

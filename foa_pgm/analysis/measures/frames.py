@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from foa_pgm.data.focus import LABELS, indices_of
 from foa_pgm.data.meeting import edges_of, observed
-from foa_pgm.data.timeline import SLIVER, covered
+from foa_pgm.data.timeline import SLIVER, covered, runs_of
 from foa_pgm.errors import InputError
 
 _FRESH_SLIDE = 10  # Seconds.
@@ -125,7 +125,7 @@ def turns(focus: xr.Dataset, rules: Rules) -> pd.DataFrame:
     edges, parts = edges_of(focus), []
     for person in focus["person"].values:
         speaks = focus["speaking"].sel(candidate=person).values >= 0.5
-        start, end = edges[np.flatnonzero(np.diff(speaks, prepend=0, append=0))].reshape(-1, 2).T
+        start, end = edges[runs_of(speaks)].T
         paused = np.flatnonzero(start[1:] - end[:-1] <= rules.pause + SLIVER)
         start, end = np.delete(start, paused + 1), np.delete(end, paused)
         part = pd.DataFrame({"start": start, "end": end, "person": person})
