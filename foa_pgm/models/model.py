@@ -126,10 +126,9 @@ class Model:
         meetings = [meetings] if isinstance(meetings, xr.Dataset) else list(meetings)
         if not meetings:
             raise InputError("fitting needs at least one meeting")
-        factors = self.factors
         frames = [resample(meeting, self.step) for meeting in meetings]
-        free = fitting.free_fields(factors, freeze)
-        start = self._with([fitting.before_em(factor, free, frames) for factor in factors], None)
+        free = fitting.free_fields(self.factors, freeze)
+        start = self._with([fitting.before_em(one, free, frames) for one in self.factors], None)
         shares = [submit(start._objective, one, free, True, method) for one in frames]
         objective = Objective(shares, submit)
         if standard_errors and objective.is_approximate:
@@ -141,7 +140,7 @@ class Model:
         fitted = {factor.key: factor for factor in objective.first(MeetingObjective.fitted, vector)}
         errors = errors_at(objective, vector) if standard_errors else {}
         training = fitting.record(ending, meetings, errors, self.training)
-        return self._with([fitted[factor.key] for factor in factors], training)
+        return self._with([fitted[factor.key] for factor in self.factors], training)
 
     def adapt(
         self,

@@ -53,11 +53,8 @@ class OnlineModel:
     def __init__(self, model: Model, window: xr.Dataset, now: int, lag: int, adapt: bool) -> None:
         graph = MeetingGraph(model.factors, window, model.step, model.normalise == "step")
         self._factors, self._room, self._states = graph.factors, graph.room, graph.states
-        self._per_step, self._adapt, self._is_exact = (
-            graph.per_step,
-            adapt,
-            not graph.is_approximate,
-        )
+        self._per_step, self._adapt = graph.per_step, adapt
+        self._is_exact = not graph.is_approximate
         self._row = _PackedRow(graph.factors, window, now, graph.room.allowed)
         example = self._row.pack(window, graph.room.allowed)
 
